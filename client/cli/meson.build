@@ -1,0 +1,1 @@
+main_sources += files('main.c')

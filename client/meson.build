@@ -1,0 +1,7 @@
+subdir('cli')
+subdir('collect')
+subdir('export')
+subdir('import')
+subdir('plan')
+subdir('settings')
+subdir('unwrap')

@@ -1,0 +1,44 @@
+#ifndef LSW_COMMON_SETTINGS_OPTION_H
+#define LSW_COMMON_SETTINGS_OPTION_H
+
+/* One table of options serves flags, YAML keys, help, man pages and completions. */
+
+#include "common/error.h"
+
+typedef enum lsw_option_type {
+    LSW_OPTION_SWITCH,   /* bool; as a flag it takes no value */
+    LSW_OPTION_BOOL,     /* bool; true or false */
+    LSW_OPTION_U32,      /* uint32_t */
+    LSW_OPTION_I32,      /* int32_t */
+    LSW_OPTION_FLOAT,    /* float */
+    LSW_OPTION_DURATION, /* uint64_t milliseconds, from "90s", "5m" and the like */
+    LSW_OPTION_SIZE,     /* uint64_t bytes, from "20GiB" and the like */
+    LSW_OPTION_CHOICE,   /* an enum; the index in `choices` */
+    LSW_OPTION_TEXT,     /* char *, owned by the target */
+    LSW_OPTION_PATH,     /* as text; in a file it is relative to that file */
+    LSW_OPTION_TEXTS,    /* lsw_texts; a repeated flag or a YAML list */
+} lsw_option_type;
+
+/** A table ends with an option whose key is NULL. */
+typedef struct lsw_option {
+    const char *key; /* as in YAML; its flag has '-' for '_' */
+    lsw_option_type type;
+    size_t offset; /* of the field in the target struct */
+    const char *help;
+    double low, high;           /* for numbers, inclusive */
+    const char *const *choices; /* NULL-terminated */
+    const char *value_name;     /* in help, such as "DIR"; NULL for the type's own */
+    char letter;                /* a short flag, or 0 */
+} lsw_option;
+
+/** NULL if the table has no such key. */
+const lsw_option *lsw_option_find(const lsw_option *table, const char *key);
+
+/** Parses `text` into the option's field of `target`; the error names the value and what fits. */
+lsw_status lsw_option_set(const lsw_option *option, void *target, const char *text,
+                          lsw_error *error);
+
+/** Frees the texts that `table` put into `target`. */
+void lsw_options_free(const lsw_option *table, void *target);
+
+#endif

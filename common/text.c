@@ -1,0 +1,49 @@
+#include "common/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static char *format_list(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0) {
+        abort();
+    }
+    return text;
+}
+
+char *lsw_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void lsw_text_make_printable(char *text)
+{
+    for (; *text != '\0'; text++) {
+        if ((unsigned char)*text < ' ' || *text == '\x7F') {
+            *text = '?';
+        }
+    }
+}
+
+void lsw_texts_add(lsw_texts *texts, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    LSW_PUSH(texts, format_list(format, arguments));
+    va_end(arguments);
+}
+
+void lsw_texts_free(lsw_texts *texts)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        free(texts->items[i]);
+    }
+    free(texts->items);
+    *texts = (lsw_texts){0};
+}

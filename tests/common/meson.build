@@ -1,0 +1,1 @@
+test_programs += {'common': files('bytes_test.c', 'file_test.c')}

@@ -1,0 +1,50 @@
+# Each folder adds a program to `test_programs`. A source named NAME_test.c defines
+# `Suite *NAME_test(void)` and becomes one Meson test; other sources are that program's helpers.
+test_programs = {}
+support_sources = []
+subdir('support')
+check = dependency('check')
+test_support = declare_dependency(
+  link_with: static_library(
+    'support', support_sources, dependencies: [everything, check], build_by_default: false,
+  ),
+  dependencies: [everything, check],
+)
+test_environment = {
+  'LIGHTSWARM_PROGRAM': lightswarm.full_path(),
+  'LIGHTSWARM_SOURCE': meson.project_source_root(),
+  'LIGHTSWARM_BUILD': meson.project_build_root(),
+}
+# Programs that tests start, such as workers.
+test_helpers = []
+
+foreach folder : [
+  'agent', 'bench', 'cli', 'collect', 'common', 'coordinator', 'farm', 'fuzz', 'import', 'lighting',
+  'protocol', 'records', 'unwrap',
+]
+  subdir(folder)
+endforeach
+
+foreach name, sources : test_programs
+  suites = []
+  listed = ''
+  foreach source : sources
+    if fs.stem(source).endswith('_test')
+      suites += fs.stem(source)
+      listed += 'X(@0@)'.format(fs.stem(source))
+    endif
+  endforeach
+  main = static_library(
+    name + '_main', 'support/main.c', c_args: '-DTEST_SUITES(X)=' + listed, dependencies: check,
+    build_by_default: false,
+  )
+  runner = executable(
+    name + '_tests', sources, link_whole: main, dependencies: test_support, build_by_default: false,
+  )
+  foreach suite : suites
+    test(
+      suite, runner, args: suite, suite: name, env: test_environment, timeout: 600,
+      depends: [lightswarm] + test_helpers,
+    )
+  endforeach
+endforeach
