@@ -1,1 +1,3 @@
-program_sources += files('world.c')
+program_sources += files(
+  'fields.c', 'light.c', 'material.c', 'world.c', 'world_read.c', 'world_write.c',
+)

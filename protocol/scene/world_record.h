@@ -1,0 +1,35 @@
+#ifndef LSW_PROTOCOL_SCENE_WORLD_RECORD_H
+#define LSW_PROTOCOL_SCENE_WORLD_RECORD_H
+
+/* A world as persistent channels named by their content: one for each mesh, each texture and the
+ * sky image, and a small `world` channel that holds the rest and names those. So an edit uploads
+ * only what it changed. */
+
+#include "common/bytes.h"
+#include "protocol/lightswarm.h"
+#include "protocol/scene/world.h"
+
+enum {
+    LSW_WORLD_VERSION = 1
+};
+
+/** Takes a channel, which it only borrows; the `world` channel comes last. */
+typedef lsw_status lsw_world_sink(void *context, lsw_channel_name name, const void *bytes,
+                                  size_t size, lsw_error *error);
+
+/** Fills an empty buffer with a channel's bytes. */
+typedef lsw_status lsw_world_source(void *context, lsw_channel_name name, lsw_buffer *bytes,
+                                    lsw_error *error);
+
+lsw_status lsw_world_write(const lsw_world *world, lsw_world_sink *sink, void *context,
+                           lsw_channel_name *name, lsw_error *error);
+
+/** Checks every index and number. Free `world` even after a failure. */
+lsw_status lsw_world_read(lsw_world_source *source, void *context, lsw_channel_name name,
+                          lsw_world *world, lsw_error *error);
+
+/** lsw_world_read from the persistent channels of `stack`. */
+lsw_status lsw_world_load(lsw_stack *stack, lsw_channel_name name, lsw_world *world,
+                          lsw_error *error);
+
+#endif
