@@ -41,4 +41,17 @@ lsw_status lsw_option_set(const lsw_option *option, void *target, const char *te
 /** Frees the texts that `table` put into `target`. */
 void lsw_options_free(const lsw_option *table, void *target);
 
+/** Finds the name that a mistyped word most likely meant. Start with {.word = ...}. */
+typedef struct lsw_suggestion {
+    const char *word;
+    const char *best; /* NULL while nothing offered is close */
+    size_t distance;
+} lsw_suggestion;
+
+/** Ignores case, and takes '-' for '_'. `name` must outlive the suggestion. */
+void lsw_suggestion_offer(lsw_suggestion *suggestion, const char *name);
+
+/** The key of `table` that `word` most likely meant, or NULL. */
+const char *lsw_option_suggest(const lsw_option *table, const char *word);
+
 #endif

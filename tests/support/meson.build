@@ -1,1 +1,2 @@
 support_sources += files('support.c')
+support_sources += files('process.c')
