@@ -1,0 +1,59 @@
+#ifndef LSW_AGENT_AGENT_H
+#define LSW_AGENT_AGENT_H
+
+/* The agent daemon: dials a coordinator, fetches inputs and supervises workers. */
+
+#include "common/settings/option.h"
+#include "common/text.h"
+
+/** A worker that this agent offers. */
+typedef struct lsw_agent_worker {
+    char *name;
+    char *version; /* NULL: "1" */
+    char *profile; /* NULL: none */
+    /* A program linked to liblightswarm, and its arguments; PATH is searched. For a plain command,
+     * this is the lightswarm executable, "worker", "command" and then the command's own words; for
+     * LSW_SHIPPED_WORKER it is those three alone. */
+    lsw_texts argv;
+} lsw_agent_worker;
+
+/** Zero and NULL mean the default. */
+typedef struct lsw_agent_config {
+    char *coordinator, *key_file; /* as for lsw_client_open; the key is read at each dial */
+    char *name;                   /* the host's name */
+    char *group;
+    uint32_t threads; /* what the allocation, cgroup or machine has */
+    char *cache;      /* under the user's XDG cache; several agents may share it */
+    uint64_t cache_size, cache_age_ms;
+    uint64_t memory_limit; /* of each worker with its children; none */
+    uint64_t idle_exit_ms; /* never */
+    uint64_t stop_grace_ms;
+    bool when_idle;
+    bool normal_priority;
+    bool quiet; /* log only failures, as in a private farm */
+    LSW_LIST(lsw_agent_worker) workers;
+} lsw_agent_config;
+
+/** For all of lsw_agent_config but `coordinator`, `key_file`, `quiet` and `workers`. */
+extern const lsw_option lsw_agent_options[];
+
+typedef struct lsw_agent lsw_agent;
+
+/** Checks the config, which must outlive the agent, and takes the cache. */
+lsw_status lsw_agent_open(const lsw_agent_config *config, lsw_agent **agent, lsw_error *error);
+
+/** Works, on a loop of its own and on any thread, until stopped or idle for too long. An absent
+ * coordinator is dialled for ever; a refused key or protocol version ends an agent that has never
+ * been admitted. With `handle_signals`, SIGTERM and SIGINT stop it gently, and a second at once. */
+lsw_status lsw_agent_run(lsw_agent *agent, bool handle_signals, lsw_error *error);
+
+/** Makes lsw_agent_run kill its workers and return. Safe from any thread until lsw_agent_close. */
+void lsw_agent_stop(lsw_agent *agent);
+
+void lsw_agent_close(lsw_agent *agent);
+
+/** `lightswarm worker command WORD...`: runs each task as a plain command. `words` ends with NULL.
+ * Returns the process's exit status. */
+int lsw_command_worker_main(char *const *words);
+
+#endif

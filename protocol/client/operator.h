@@ -1,0 +1,26 @@
+#ifndef LSW_PROTOCOL_CLIENT_OPERATOR_H
+#define LSW_PROTOCOL_CLIENT_OPERATOR_H
+
+/* What the lightswarm commands need of a client beyond the public interface. */
+
+#include <signal.h>
+
+#include "protocol/lightswarm.h"
+
+/** Makes the request `name` with `json` (NULL for none). The caller frees `*answer`, which is JSON.
+ * A failure is the coordinator's own status and message. */
+lsw_status lsw_client_call(lsw_client *client, const char *name, const char *json, char **answer,
+                           lsw_error *error);
+
+/** The coordinator's LSW_VERSION. */
+const char *lsw_client_coordinator_version(const lsw_client *client);
+
+/** Makes any call that waits fail with LSW_E_CANCELLED while `*flag` is set, as by a signal
+ * handler. The client stays usable. NULL ends this. */
+void lsw_client_set_interrupt(lsw_client *client, const volatile sig_atomic_t *flag);
+
+/** How long a call keeps dialling after its link is lost. By default lsw_client_follow never gives
+ * up, and the others do after 30 seconds. */
+void lsw_client_set_patience(lsw_client *client, uint64_t patience_ms);
+
+#endif
