@@ -1,0 +1,3 @@
+program_sources += files(
+  'debug_texel.c', 'depth_map.c', 'lightmap.c', 'payload.c', 'probes.c', 'tmap.c',
+)
