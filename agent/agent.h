@@ -15,6 +15,7 @@ typedef struct lsw_agent_worker {
      * this is the lightswarm executable, "worker", "command" and then the command's own words; for
      * LSW_SHIPPED_WORKER it is those three alone. */
     lsw_texts argv;
+    const char *executable; /* run in place of argv[0], unless NULL; borrowed */
 } lsw_agent_worker;
 
 /** Zero and NULL mean the default. */

@@ -23,6 +23,7 @@ enum {
     LSW_MAX_WORKERS = 256, /* that one agent offers */
     LSW_MAX_THREADS = 1024,
     LSW_MAX_WINDOW = 4096, /* attempts that an agent was given and has not reported */
+    LSW_MAX_HELD = 65536,  /* and those with the results that await an ACK */
 
     LSW_MAX_JOB_TASKS = 4 << 20,
     LSW_MAX_JOB_UPLOADS = 1 << 20,

@@ -10,8 +10,8 @@
 
 #include <uv.h>
 
+#include "protocol/codec/frame.h"
 #include "protocol/link/key.h"
-#include "protocol/message.h"
 
 typedef struct lsw_link lsw_link;
 
@@ -42,6 +42,9 @@ lsw_link *lsw_link_adopt(uv_loop_t *loop, int socket, lsw_link_handler handler);
 
 /** Copies the message. All that are sent in one turn of the loop leave together. */
 void lsw_link_send(lsw_link *link, const lsw_message *message);
+
+/** Sends what `batch` has gathered, if anything, and empties it. */
+void lsw_link_send_batch(lsw_link *link, lsw_batch *batch);
 
 /** Sends a REPLY, or several if `text` is long. `text` may be NULL. */
 void lsw_link_reply(lsw_link *link, uint64_t request, lsw_status status, uint64_t number,
