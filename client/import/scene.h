@@ -3,7 +3,7 @@
 
 /* An imported scene: the world that agents light, and what only the client needs beside it. */
 
-#include "client/settings/settings.h"
+#include "client/settings/rules.h"
 #include "protocol/scene/world.h"
 
 /** Beside each instance of the world. */
@@ -14,12 +14,6 @@ typedef struct lsw_scene_node {
     bool lightmap;
     float texels_per_meter;
 } lsw_scene_node;
-
-typedef enum lsw_mobility {
-    LSW_MOBILITY_STATIC,
-    LSW_MOBILITY_STATIONARY,
-    LSW_MOBILITY_MOVABLE,
-} lsw_mobility;
 
 /** Every light, movable ones too. */
 typedef struct lsw_scene_light {

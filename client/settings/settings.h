@@ -3,8 +3,12 @@
 
 /* A bake's settings: the quality level's defaults, then the job file, then flags. */
 
-#include "common/settings/option.h"
+#include "common/settings/yaml.h"
 #include "common/text.h"
+
+/* Texels per metre. */
+#define LSW_MIN_DENSITY 1e-4
+#define LSW_MAX_DENSITY 1e6
 
 typedef enum lsw_quality {
     LSW_QUALITY_PREVIEW,
@@ -84,9 +88,14 @@ typedef struct lsw_setting_flag {
     const char *value;
 } lsw_setting_flag;
 
+bool lsw_is_job_file(const char *path);
+
 /** `path` names a job file (.yaml or .yml) or a scene. Free `settings` even after a failure. */
 lsw_status lsw_settings_load(const char *path, const lsw_setting_flag *flags, size_t flag_count,
                              lsw_settings *settings, lsw_error *error);
+/** As lsw_settings_load, from a parsed job file; if `job` is NULL there is no scene yet. */
+lsw_status lsw_settings_read(const lsw_yaml_node *job, const lsw_setting_flag *flags,
+                             size_t flag_count, lsw_settings *settings, lsw_error *error);
 void lsw_settings_free(lsw_settings *settings);
 
 #endif

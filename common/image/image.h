@@ -15,6 +15,13 @@ typedef struct lsw_bitmap {
     uint8_t *pixels;
 } lsw_bitmap;
 
+enum {
+    LSW_IMAGE_MAX_SIDE = 16384
+};
+
+/** Fails unless the header is that of an image which lsw_bitmap_decode would take. */
+lsw_status lsw_bitmap_check(const void *bytes, size_t size, lsw_error *error);
+
 /** Decodes a PNG, JPEG or the like to RGBA, halved until no side exceeds `max_side`. Colour is
  * sRGB, and is averaged as linear light. */
 lsw_status lsw_bitmap_decode(const void *bytes, size_t size, uint32_t max_side, lsw_bitmap *bitmap,
@@ -23,7 +30,7 @@ lsw_status lsw_bitmap_decode(const void *bytes, size_t size, uint32_t max_side, 
 /** The linear value of an sRGB byte. */
 float lsw_srgb_decode(uint8_t encoded);
 
-/** Reads an EXR, HDR, PNG or JPEG file as linear RGB. */
+/** Reads an EXR, HDR, PNG or JPEG file as linear RGB. On failure there are no pixels. */
 lsw_status lsw_image_read(const char *path, lsw_image *image, lsw_error *error);
 
 #endif

@@ -1,0 +1,166 @@
+#include <limits.h>
+#include <math.h>
+#include <stb_image.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/image/exr_read.h"
+#include "common/memory.h"
+
+float lsw_srgb_decode(uint8_t encoded)
+{
+    float value = (float)encoded / 255;
+    return value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
+}
+
+static void fill_linear_table(float linear[256])
+{
+    for (size_t i = 0; i < 256; i++) {
+        linear[i] = lsw_srgb_decode((uint8_t)i);
+    }
+}
+
+static uint8_t nearest_srgb(const float linear[256], float value)
+{
+    size_t below = 0;
+    for (size_t step = 128; step > 0; step /= 2) {
+        below += linear[below + step] <= value ? step : 0;
+    }
+    return (uint8_t)(below + (below < 255 && linear[below + 1] - value < value - linear[below]));
+}
+
+static lsw_status fail_decoding(lsw_error *error)
+{
+    const char *reason = stbi_failure_reason();
+    return lsw_error_set(error, LSW_E_INPUT, "not a readable PNG, JPEG, TGA, BMP or HDR image (%s)",
+                         reason != NULL ? reason : "damaged");
+}
+
+lsw_status lsw_bitmap_check(const void *bytes, size_t size, lsw_error *error)
+{
+    int width = 0;
+    int height = 0;
+    if (size > INT_MAX) {
+        return lsw_error_set(error, LSW_E_LIMIT, "larger than the limit of 2 GiB for an image");
+    }
+    if (size == 0 || !stbi_info_from_memory(bytes, (int)size, &width, &height, NULL)) {
+        return fail_decoding(error);
+    }
+    if (width > LSW_IMAGE_MAX_SIDE || height > LSW_IMAGE_MAX_SIDE || height < -LSW_IMAGE_MAX_SIDE) {
+        return lsw_error_set(error, LSW_E_LIMIT, "%d by %d pixels is past the limit of %d a side",
+                             width, height, LSW_IMAGE_MAX_SIDE);
+    }
+    return LSW_OK;
+}
+
+/* Colour is weighed by alpha, since artists leave anything at all in the clear parts of a leaf. */
+static void average_block(const lsw_bitmap *from, const float linear[256], uint32_t left,
+                          uint32_t top, uint32_t side, uint8_t *out)
+{
+    uint32_t right = LSW_MIN(left + side, from->width);
+    uint32_t bottom = LSW_MIN(top + side, from->height);
+    double sums[4] = {0};
+    for (size_t y = top; y < bottom; y++) {
+        const uint8_t *pixel = &from->pixels[4 * (y * from->width + left)];
+        for (uint32_t x = left; x < right; x++, pixel += 4) {
+            float weight = (float)pixel[3] + 1.0F / 256;
+            for (size_t c = 0; c < 3; c++) {
+                sums[c] += linear[pixel[c]] * weight;
+            }
+            sums[3] += weight;
+        }
+    }
+    for (size_t c = 0; c < 3; c++) {
+        out[c] = nearest_srgb(linear, (float)(sums[c] / sums[3]));
+    }
+    out[3] = (uint8_t)lround(sums[3] / ((double)(right - left) * (bottom - top)));
+}
+
+static void shrink(lsw_bitmap *bitmap, uint32_t max_side)
+{
+    uint32_t side = 1;
+    while ((LSW_MAX(bitmap->width, bitmap->height) + side - 1) / side > LSW_MAX(max_side, 1)) {
+        side *= 2;
+    }
+    if (side == 1) {
+        return;
+    }
+    float linear[256];
+    fill_linear_table(linear);
+    lsw_bitmap small = {(bitmap->width + side - 1) / side, (bitmap->height + side - 1) / side, 4,
+                        NULL};
+    small.pixels = lsw_alloc((size_t)small.width * small.height, 4);
+    for (uint32_t y = 0; y < small.height; y++) {
+        for (uint32_t x = 0; x < small.width; x++) {
+            average_block(bitmap, linear, x * side, y * side, side,
+                          &small.pixels[4 * ((size_t)y * small.width + x)]);
+        }
+    }
+    free(bitmap->pixels);
+    *bitmap = small;
+}
+
+lsw_status lsw_bitmap_decode(const void *bytes, size_t size, uint32_t max_side, lsw_bitmap *bitmap,
+                             lsw_error *error)
+{
+    *bitmap = (lsw_bitmap){0};
+    LSW_TRY(lsw_bitmap_check(bytes, size, error));
+    int width = 0;
+    int height = 0;
+    uint8_t *pixels = stbi_load_from_memory(bytes, (int)size, &width, &height, NULL, 4);
+    if (pixels == NULL || width < 1 || height < 1) {
+        free(pixels);
+        return fail_decoding(error);
+    }
+    *bitmap = (lsw_bitmap){(uint32_t)width, (uint32_t)height, 4, pixels};
+    shrink(bitmap, max_side);
+    return LSW_OK;
+}
+
+static lsw_status decode_radiance(const lsw_buffer *file, lsw_image *image, lsw_error *error)
+{
+    int width = 0;
+    int height = 0;
+    float *pixels = stbi_loadf_from_memory(file->bytes, (int)file->size, &width, &height, NULL, 3);
+    *image = (lsw_image){(uint32_t)width, (uint32_t)height, 3, pixels};
+    return pixels != NULL && width > 0 && height > 0 ? LSW_OK : fail_decoding(error);
+}
+
+static lsw_status decode_linear(const lsw_buffer *file, lsw_image *image, lsw_error *error)
+{
+    LSW_TRY(lsw_bitmap_check(file->bytes, file->size, error));
+    if (stbi_is_hdr_from_memory(file->bytes, (int)file->size)) {
+        return decode_radiance(file, image, error);
+    }
+    lsw_bitmap bitmap;
+    LSW_TRY(lsw_bitmap_decode(file->bytes, file->size, LSW_IMAGE_MAX_SIDE, &bitmap, error));
+    float linear[256];
+    fill_linear_table(linear);
+    size_t count = (size_t)bitmap.width * bitmap.height;
+    *image = (lsw_image){bitmap.width, bitmap.height, 3, lsw_alloc(count, 3 * sizeof(float))};
+    for (size_t i = 0; i < 3 * count; i++) {
+        image->pixels[i] = linear[bitmap.pixels[i / 3 * 4 + i % 3]];
+    }
+    free(bitmap.pixels);
+    return LSW_OK;
+}
+
+lsw_status lsw_image_read(const char *path, lsw_image *image, lsw_error *error)
+{
+    static const uint8_t exr_magic[] = {0x76, 0x2F, 0x31, 0x01};
+    *image = (lsw_image){0};
+    lsw_buffer file = {0};
+    lsw_status status = lsw_file_read(path, INT_MAX, &file, error);
+    if (status == LSW_OK) {
+        bool exr = file.size >= 4 && memcmp(file.bytes, exr_magic, 4) == 0;
+        status = exr ? lsw_exr_read(path, image, error) : decode_linear(&file, image, error);
+        if (status != LSW_OK) {
+            free(image->pixels);
+            *image = (lsw_image){0};
+            lsw_error_wrap(error, "%s", path);
+        }
+    }
+    lsw_buffer_free(&file);
+    return status;
+}
