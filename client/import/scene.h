@@ -6,11 +6,17 @@
 #include "client/settings/rules.h"
 #include "protocol/scene/world.h"
 
+enum {
+    /** Counting each instance of a mesh. */
+    LSW_MAX_TRIANGLES = 50000000
+};
+
 /** Beside each instance of the world. */
 typedef struct lsw_scene_node {
     char *name;
     lsw_guid guid; /* from the name path and the index among namesakes */
     uint32_t node; /* in the source document */
+    uint32_t copy; /* among that node's GPU instances, or LSW_NONE */
     bool lightmap;
     float texels_per_meter;
 } lsw_scene_node;
@@ -49,6 +55,9 @@ typedef struct lsw_scene {
 
 /** Reads `settings->scene` and applies the settings. Free `scene` even after a failure. */
 lsw_status lsw_scene_import(const lsw_settings *settings, lsw_scene *scene, lsw_error *error);
+/** The same for a glTF or GLB file whose bytes are at hand, and are copied. */
+lsw_status lsw_scene_import_gltf(const lsw_settings *settings, const void *bytes, size_t size,
+                                 lsw_scene *scene, lsw_error *error);
 void lsw_scene_free(lsw_scene *scene);
 
 #endif
