@@ -185,8 +185,7 @@ static void set_pose(json_t *node, lsw_pose pose)
 static uint32_t add_child(lsw_item parent, const char *name, uint32_t mesh, uint32_t copy,
                           const lsw_pose *copies)
 {
-    lsw_item child = lsw_table_add(parent.document, "nodes", json_object());
-    json_array_append_new(lsw_json_make_array(parent.json, "children"), json_integer(child.index));
+    lsw_item child = lsw_node_add_child(parent, json_object());
     json_object_set_new(child.json, "name", json_string(name));
     lsw_json_set_whole(child.json, "mesh", mesh);
     if (lsw_item_has(parent, "weights")) {

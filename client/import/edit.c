@@ -103,10 +103,8 @@ static void scale_emission(lsw_document *document, double factor)
         if (color[0] > 0 || color[1] > 0 || color[2] > 0) {
             double strength = lsw_item_number(lsw_item_extension(material, EMISSIVE_STRENGTH),
                                               "emissiveStrength", 1);
-            json_t *extensions = lsw_json_make_object(material.json, "extensions");
-            json_object_set_new(lsw_json_make_object(extensions, EMISSIVE_STRENGTH),
+            json_object_set_new(lsw_item_make_extension(material, EMISSIVE_STRENGTH),
                                 "emissiveStrength", json_real(strength * factor));
-            lsw_document_use_extension(document, EMISSIVE_STRENGTH);
         }
     }
 }

@@ -5,7 +5,6 @@
 
 #include "client/import/import.h"
 
-#define PUNCTUAL "KHR_lights_punctual"
 #define RADIANS_PER_DEGREE (M_PI / 180)
 
 static lsw_item values_of(const lsw_import *import, const lsw_rule *rule)
@@ -46,26 +45,18 @@ static void middle_of_mesh(lsw_item node, double middle[3])
     }
 }
 
-/* A glTF light shines along its node's -Z. */
 static json_t *light_matrix(lsw_item values, lsw_item parent)
 {
-    vec3s forward = unit_vector(values, "direction", lsw_vec3(0, -1, 0));
-    vec3s ups[] = {unit_vector(values, "up", lsw_vec3(0, 1, 0)), lsw_vec3(0, 0, -1),
-                   lsw_vec3(0, 1, 0)};
-    vec3s right = lsw_grey(0);
-    for (size_t i = 0; i < LSW_COUNT(ups) && glms_vec3_norm(right) < 0.01F; i++) {
-        right = glms_vec3_cross(forward, ups[i]);
+    double position[3];
+    if (!lsw_item_numbers(values, "position", position, 3)) {
+        middle_of_mesh(parent, position);
     }
-    right = glms_vec3_normalize(right);
-    vec3s axes[] = {right, glms_vec3_cross(right, forward), glms_vec3_negate(forward)};
-    double columns[16] = {[15] = 1};
-    for (size_t i = 0; i < 9; i++) {
-        columns[i / 3 * 4 + i % 3] = axes[i / 3].raw[i % 3];
-    }
-    if (!lsw_item_numbers(values, "position", &columns[12], 3)) {
-        middle_of_mesh(parent, &columns[12]);
-    }
-    return lsw_json_numbers(columns, 16);
+    /* What is left of an exported lamp points along -Z; a mesh says nothing of where to shine. */
+    bool aimed = strcmp(parent.table, "nodes") == 0 && !lsw_item_has(parent, "mesh") &&
+                 !lsw_item_has(lsw_item_record(parent), "divided");
+    vec3s usual = aimed ? lsw_vec3(0, 0, -1) : lsw_vec3(0, -1, 0);
+    return lsw_aim_matrix(position, unit_vector(values, "direction", usual),
+                          unit_vector(values, "up", lsw_vec3(0, 1, 0)));
 }
 
 static bool was_added_by(lsw_item node, const lsw_rule *rule)
@@ -91,9 +82,7 @@ static lsw_item node_for(const lsw_rule *rule, lsw_item holder, const char *key)
 
 static void point_at_light(lsw_item node, uint32_t light)
 {
-    lsw_json_set_whole(
-        lsw_json_make_object(lsw_json_make_object(node.json, "extensions"), PUNCTUAL), "light",
-        light);
+    lsw_json_set_whole(lsw_item_make_extension(node, "KHR_lights_punctual"), "light", light);
 }
 
 /* Makes a light of the right type in the right place; the rule's other keys follow with all rules.

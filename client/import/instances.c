@@ -95,7 +95,8 @@ static void consider(selection *chosen, const lsw_branch *branch, bool animated)
     if (controls.exclude) {
         return;
     }
-    if (lsw_item_has(branch->node, "skin")) {
+    if (lsw_item_has(branch->node, "skin") ||
+        lsw_item_has(lsw_item_record(branch->node), "skinned")) {
         pass_over(&chosen->skinned, branch->name);
         return;
     }

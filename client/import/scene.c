@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "client/import/foreign/foreign.h"
 #include "client/import/gltf/load.h"
 #include "client/import/import.h"
 #include "common/file.h"
@@ -39,7 +39,8 @@ static void mark_branches(lsw_import *import)
         lsw_controls_read(branch->node, lsw_mesh_options, &controls, &import->scene->warnings);
         bool visible = lsw_item_truth(lsw_item_extension(branch->node, "KHR_node_visibility"),
                                       "visible", true);
-        import->animated[i] = import->animated[parent] || animated[branch->node.index];
+        import->animated[i] = import->animated[parent] || animated[branch->node.index] ||
+                              lsw_item_has(lsw_item_record(branch->node), "animated");
         import->excluded[i] = import->excluded[parent] || controls.exclude || !visible;
     }
     free(animated);
@@ -71,12 +72,34 @@ static void advise_on_blender(const lsw_import *import)
     }
 }
 
+static void advise_on_size(lsw_scene *scene)
+{
+    const float small = 0.25F;
+    const lsw_world *world = &scene->world;
+    lsw_box box = lsw_box_empty();
+    float size = 0;
+    for (uint32_t i = 0; i < world->instance_count && size < small; i++) {
+        const lsw_mesh *mesh = &world->meshes[world->instances[i].mesh];
+        for (uint32_t v = 0; v < mesh->vertex_count && size < small; v++) {
+            lsw_box_add(&box,
+                        lsw_transform_point(&world->instances[i].to_world, mesh->positions[v]));
+            size = glms_vec3_max(glms_vec3_sub(box.high, box.low));
+        }
+    }
+    if (size > 0 && size < small) {
+        lsw_texts_add(&scene->notes,
+                      "the whole scene is %.3g m across; if its units are wrong, set unit_scale",
+                      size);
+    }
+}
+
 static lsw_status read_document(const lsw_settings *settings, const lsw_source *source,
                                 lsw_scene *scene, lsw_error *error)
 {
     lsw_document *document = scene->document;
     lsw_import import = {.settings = settings, .scene = scene, .document = document};
     if (lsw_document_is_sound(document)) {
+
         lsw_gltf_embed_images(document, source);
     }
     void (*const stages[])(lsw_import *) = {lsw_import_edit, mark_branches, lsw_import_instances,
@@ -87,6 +110,7 @@ static lsw_status read_document(const lsw_settings *settings, const lsw_source *
     lsw_status status = LSW_OK;
     if (lsw_document_is_sound(document)) {
         advise_on_blender(&import);
+        advise_on_size(scene);
         status = lsw_import_sky(&import, error);
     }
     if (!lsw_document_is_sound(document)) {
@@ -104,7 +128,7 @@ static lsw_status read_document(const lsw_settings *settings, const lsw_source *
 static lsw_source start(const char *path, lsw_scene *scene)
 {
     *scene = (lsw_scene){.document = lsw_alloc(1, sizeof(lsw_document))};
-    return (lsw_source){path, &scene->source_files, &scene->warnings};
+    return (lsw_source){.path = path, .files = &scene->source_files, .warnings = &scene->warnings};
 }
 
 static bool starts_with(lsw_view content, const char *text)
@@ -130,12 +154,12 @@ static lsw_status import_file(const lsw_settings *settings, const char *path, ls
         return lsw_error_set(error, LSW_E_INPUT,
                              "%s: this is only a Git LFS pointer; run 'git lfs pull'", path);
     }
-    const char *dot = strrchr(lsw_path_name(path), '.');
+
     if (starts_with(content, "glTF") || starts_with(lsw_view_without_mark(content), "{") ||
-        (dot != NULL && (strcasecmp(dot, ".gltf") == 0 || strcasecmp(dot, ".glb") == 0))) {
+        lsw_path_has_extension(path, "gltf") || lsw_path_has_extension(path, "glb")) {
         lsw_gltf_read(scene->document, &source, content);
     } else {
-        return lsw_error_set(error, LSW_E_INPUT, "%s: not a glTF or GLB file", path);
+        lsw_foreign_read(scene->document, &source, content);
     }
     return read_document(settings, &source, scene, error);
 }
@@ -155,7 +179,8 @@ lsw_status lsw_scene_import(const lsw_settings *settings, lsw_scene *scene, lsw_
 lsw_status lsw_scene_import_gltf(const lsw_settings *settings, const void *bytes, size_t size,
                                  lsw_scene *scene, lsw_error *error)
 {
-    lsw_source source = start(settings->scene, scene);
+    lsw_source source = start("the scene", scene);
+    source.alone = true;
     lsw_view content = {lsw_document_keep(scene->document, lsw_copy(bytes, size, 1)), size};
     lsw_gltf_read(scene->document, &source, content);
     return read_document(settings, &source, scene, error);

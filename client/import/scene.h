@@ -55,7 +55,7 @@ typedef struct lsw_scene {
 
 /** Reads `settings->scene` and applies the settings. Free `scene` even after a failure. */
 lsw_status lsw_scene_import(const lsw_settings *settings, lsw_scene *scene, lsw_error *error);
-/** The same for a glTF or GLB file whose bytes are at hand, and are copied. */
+/** The same for a glTF or GLB file whose bytes are at hand, and which names no other file. */
 lsw_status lsw_scene_import_gltf(const lsw_settings *settings, const void *bytes, size_t size,
                                  lsw_scene *scene, lsw_error *error);
 void lsw_scene_free(lsw_scene *scene);

@@ -90,9 +90,18 @@ const char *lsw_path_name(const char *path)
     return name;
 }
 
+bool lsw_path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && strcasecmp(dot + 1, extension) == 0;
+}
+
 lsw_status lsw_source_read(const lsw_source *source, const char *written, lsw_buffer *content,
                            lsw_error *error)
 {
+    if (source->alone) {
+        return lsw_error_set(error, LSW_E_NOT_FOUND, "%.300s is not within the scene", written);
+    }
     char *path = lsw_path_find(source->path, written);
     if (path == NULL) {
         path = lsw_path_beside(source->path, written);

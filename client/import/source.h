@@ -14,6 +14,7 @@ typedef struct lsw_source {
     const char *path; /* of the scene */
     lsw_texts *files; /* gains each file that is read or missed */
     lsw_texts *warnings;
+    bool alone; /* the scene came as bytes, and may read no file */
 } lsw_source;
 
 /** The regular file that `written` means, as seen from the folder of `file`; NULL if there is none.
@@ -23,6 +24,9 @@ char *lsw_path_find(const char *file, const char *written);
 
 /** What follows the last slash or backslash. */
 const char *lsw_path_name(const char *path);
+
+/** In any letter case. */
+bool lsw_path_has_extension(const char *path, const char *extension);
 
 /** Reads a file that the scene names into an empty buffer. */
 lsw_status lsw_source_read(const lsw_source *source, const char *written, lsw_buffer *content,

@@ -25,6 +25,7 @@ static const char *const known_extensions[] = {
     MESHOPT,
     "EXT_texture_avif",
     "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -246,6 +247,7 @@ void lsw_gltf_read(lsw_document *document, const lsw_source *source, lsw_view co
     free(buffers);
     if (lsw_document_is_sound(document)) {
         lsw_document_drop_extension(document, MESHOPT);
+        lsw_draco_decode(document);
     }
 }
 

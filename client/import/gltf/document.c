@@ -47,12 +47,6 @@ static void remove_text(json_t *root, const char *key, const char *text)
     }
 }
 
-void lsw_document_use_extension(lsw_document *document, const char *name)
-{
-    remove_text(document->root, "extensionsUsed", name);
-    json_array_append_new(lsw_json_make_array(document->root, "extensionsUsed"), json_string(name));
-}
-
 void lsw_document_drop_extension(lsw_document *document, const char *name)
 {
     remove_text(document->root, "extensionsUsed", name);
@@ -89,8 +83,7 @@ lsw_item lsw_table_add(lsw_document *document, const char *table, json_t *json)
 {
     json_t *holder = document->root;
     if (strcmp(table, "lights") == 0) {
-        lsw_document_use_extension(document, LIGHTS_EXTENSION);
-        holder = lsw_json_make_object(lsw_json_make_object(holder, "extensions"), LIGHTS_EXTENSION);
+        holder = lsw_item_make_extension(lsw_item_root(document), LIGHTS_EXTENSION);
     }
     json_t *entries = lsw_json_make_array(holder, table);
     json_array_append_new(entries, json);
@@ -254,6 +247,14 @@ json_t *lsw_item_make_record(lsw_item item)
         json_object_set_new(item.json, "extras", json_pack("{sO}", "value", extras));
     }
     return lsw_json_make_object(lsw_json_make_object(item.json, "extras"), "lightswarm");
+}
+
+json_t *lsw_item_make_extension(lsw_item item, const char *name)
+{
+    json_t *root = item.document->root;
+    remove_text(root, "extensionsUsed", name);
+    json_array_append_new(lsw_json_make_array(root, "extensionsUsed"), json_string(name));
+    return lsw_json_make_object(lsw_json_make_object(item.json, "extensions"), name);
 }
 
 void lsw_item_drop_extension(lsw_item item, const char *name)

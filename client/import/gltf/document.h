@@ -51,8 +51,6 @@ static inline bool lsw_document_is_sound(const lsw_document *document)
 void *lsw_document_keep(lsw_document *document, void *block);
 /** Adds a buffer view of bytes that outlive the document. */
 lsw_item lsw_document_add_view(lsw_document *document, const void *bytes, size_t size);
-/** Lists an extension as used. */
-void lsw_document_use_extension(lsw_document *document, const char *name);
 /** Lists an extension as neither used nor required. */
 void lsw_document_drop_extension(lsw_document *document, const char *name);
 
@@ -88,6 +86,8 @@ bool lsw_item_numbers(lsw_item item, const char *key, double *out, size_t count)
 lsw_item lsw_item_record(lsw_item item);
 /** The same, made if it is not there. */
 json_t *lsw_item_make_record(lsw_item item);
+/** An extension of this item, made and listed as used if it is not there. */
+json_t *lsw_item_make_extension(lsw_item item, const char *name);
 /** Removes an extension from this item alone. */
 void lsw_item_drop_extension(lsw_item item, const char *name);
 

@@ -1,9 +1,9 @@
-#include <stb_image_write.h>
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/import/gltf/load.h"
-#include "common/image/image.h"
+#include "common/image/write.h"
 
 /* NULL for a format that no glTF may hold. */
 static const char *media_type(lsw_view file)
@@ -25,16 +25,10 @@ static const char *media_type(lsw_view file)
     return NULL;
 }
 
-static void append_bytes(void *buffer, void *bytes, int size)
-{
-    lsw_put_bytes(buffer, bytes, (size_t)size);
-}
-
-static lsw_view encode_png(lsw_document *document, uint32_t width, uint32_t height,
-                           const uint8_t *rgba)
+lsw_view lsw_gltf_encode_png(lsw_document *document, const lsw_bitmap *bitmap)
 {
     lsw_buffer png = {0};
-    stbi_write_png_to_func(append_bytes, &png, (int)width, (int)height, 4, rgba, 0);
+    lsw_png_encode(bitmap, 0, &png);
     return (lsw_view){lsw_document_keep(document, png.bytes), png.size};
 }
 
@@ -66,8 +60,11 @@ static lsw_status embed(lsw_item image, const lsw_source *source, lsw_error *err
     if (media_type(file) == NULL) {
         lsw_bitmap bitmap;
         LSW_TRY(lsw_bitmap_decode(file.bytes, file.size, LSW_IMAGE_MAX_SIDE, &bitmap, error));
-        file = encode_png(document, bitmap.width, bitmap.height, bitmap.pixels);
+        file = lsw_gltf_encode_png(document, &bitmap);
         free(bitmap.pixels);
+        if (view.json != NULL) {
+            document->views.items[view.index].size = 0;
+        }
     }
     set_content(image, file);
     return LSW_OK;
@@ -137,7 +134,8 @@ void lsw_gltf_embed_images(lsw_document *document, const lsw_source *source)
             lsw_texts_add(source->warnings, "texture '%s' is left out: %s",
                           lsw_gltf_image_name(image), error.message);
             /* A white pixel holds its place, so that other images keep their numbers. */
-            set_content(image, encode_png(document, 1, 1, (uint8_t[]){255, 255, 255, 255}));
+            lsw_bitmap white = {1, 1, 4, (uint8_t[]){255, 255, 255, 255}};
+            set_content(image, lsw_gltf_encode_png(document, &white));
             any_missing = missing[i] = true;
         }
     }

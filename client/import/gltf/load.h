@@ -5,6 +5,7 @@
 
 #include "client/import/gltf/document.h"
 #include "client/import/source.h"
+#include "common/image/image.h"
 
 /** Reads a .gltf or .glb file's content, which must outlive the document, with its buffers. */
 void lsw_gltf_read(lsw_document *document, const lsw_source *source, lsw_view content);
@@ -15,6 +16,9 @@ lsw_view lsw_gltf_fetch(lsw_document *document, const lsw_source *source, const 
 
 /** Moves every image into a view. One that is missing gets a warning, and materials lose it. */
 void lsw_gltf_embed_images(lsw_document *document, const lsw_source *source);
+
+/** A PNG file of an RGBA bitmap, which the document owns. */
+lsw_view lsw_gltf_encode_png(lsw_document *document, const lsw_bitmap *bitmap);
 
 /** The name of an image, for messages. */
 const char *lsw_gltf_image_name(lsw_item image);

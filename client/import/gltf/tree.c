@@ -49,6 +49,30 @@ static lsw_transform local_transform(lsw_item node)
     return lsw_pose_transform(&pose);
 }
 
+lsw_item lsw_node_add_child(lsw_item parent, json_t *json)
+{
+    lsw_item child = lsw_table_add(parent.document, "nodes", json);
+    json_array_append_new(lsw_json_make_array(parent.json, "children"), json_integer(child.index));
+    return child;
+}
+
+json_t *lsw_aim_matrix(const double position[3], vec3s forward, vec3s up)
+{
+    forward = glms_vec3_norm(forward) > 0 ? glms_vec3_normalize(forward) : lsw_vec3(0, 0, -1);
+    vec3s ups[] = {glms_vec3_normalize(up), lsw_vec3(0, 0, -1), lsw_vec3(0, 1, 0)};
+    vec3s right = lsw_grey(0);
+    for (size_t i = 0; i < LSW_COUNT(ups) && glms_vec3_norm(right) < 0.01F; i++) {
+        right = glms_vec3_cross(forward, ups[i]);
+    }
+    right = glms_vec3_normalize(right);
+    vec3s axes[] = {right, glms_vec3_cross(right, forward), glms_vec3_negate(forward)};
+    double columns[16] = {[12] = position[0], position[1], position[2], 1};
+    for (size_t i = 0; i < 9; i++) {
+        columns[i / 3 * 4 + i % 3] = axes[i / 3].raw[i % 3];
+    }
+    return lsw_json_numbers(columns, 16);
+}
+
 lsw_item lsw_node_light(lsw_item node)
 {
     lsw_item light =

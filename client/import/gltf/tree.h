@@ -29,6 +29,12 @@ typedef struct lsw_tree {
 lsw_tree lsw_tree_make(lsw_document *document);
 void lsw_tree_free(lsw_tree *tree);
 
+/** Takes over `json`, and makes it the parent's last child. */
+lsw_item lsw_node_add_child(lsw_item parent, json_t *json);
+
+/** The matrix of a node whose -Z, along which lights shine and cameras look, is `forward`. */
+json_t *lsw_aim_matrix(const double position[3], vec3s forward, vec3s up);
+
 /** The node's light: one of KHR_lights_punctual, or a rectangle in its record. */
 lsw_item lsw_node_light(lsw_item node);
 
