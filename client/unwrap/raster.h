@@ -68,11 +68,6 @@ typedef void lsw_overlap_found(void *context, uint32_t owner, uint32_t earlier, 
 void lsw_overlap_grid_add(lsw_overlap_grid *grid, const vec2s corners[3], uint32_t owner,
                           lsw_overlap_found *found, void *context);
 
-/** True if about `samples` probes find two different places of the shape at one UV. `corners`
- * holds three for each of `triangles`. A face that is merely doubled is not such a place. */
-bool lsw_uvs_overlap(const lsw_shape *shape, const uint32_t *triangles, const vec2s *corners,
-                     size_t count, float samples);
-
 /** The weights of a triangle's second and third corner at `point`. */
 vec2s lsw_weights_at(const vec2s corners[3], vec2s point);
 

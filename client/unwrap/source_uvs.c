@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/unwrap/clash.h"
 #include "client/unwrap/keys.h"
 #include "client/unwrap/raster.h"
 #include "common/hash.h"
@@ -132,13 +133,12 @@ static void find_islands(keeper *work)
 static bool continuous(const keeper *work, uint32_t a, uint32_t b)
 {
     const lsw_shape *shape = work->shape;
-    uint32_t larger = 3 * (shape->areas[a] > shape->areas[b] ? a : b);
-    uint32_t smaller = 3 * (a + b) - larger;
-    for (uint32_t corner = smaller; corner < smaller + 3; corner++) {
-        vec2s at = lsw_weights_at(&work->sheet.corners[larger], work->sheet.corners[corner]);
-        vec3s expected =
-            lsw_blend3(lsw_shape_corner(shape, larger), lsw_shape_corner(shape, larger + 1),
-                       lsw_shape_corner(shape, larger + 2), at);
+    const lsw_sheet *sheet = &work->sheet;
+    lsw_flat_mesh flat = {shape, sheet->triangles, sheet->corners, sheet->triangle_count};
+    uint32_t larger = shape->areas[a] > shape->areas[b] ? a : b;
+    uint32_t smaller = a + b - larger;
+    for (uint32_t corner = 3 * smaller; corner < 3 * smaller + 3; corner++) {
+        vec3s expected = lsw_place_at(&flat, larger, sheet->corners[corner]);
         if (glms_vec3_distance(expected, lsw_shape_corner(shape, corner)) < 0.25F) {
             return true;
         }
@@ -202,8 +202,8 @@ static lsw_uv_verdict judge(keeper *work, lsw_unwrapped *result)
     const lsw_sheet *sheet = &work->sheet;
     lay_out(work, whole_texels(size, factor), result);
     float samples = lsw_clampf(4 * (float)sheet->width * (float)sheet->height, 0x1p12F, 0x1p22F);
-    if (lsw_uvs_overlap(work->shape, sheet->triangles, sheet->corners, sheet->triangle_count,
-                        samples)) {
+    lsw_flat_mesh flat = {work->shape, sheet->triangles, sheet->corners, sheet->triangle_count};
+    if (lsw_find_overlap(&flat, samples).found) {
         return LSW_UVS_OVERLAP;
     }
     if (fitting < LEAST_DENSITY) {

@@ -1,6 +1,6 @@
-/* A chart grows from the largest free triangle over links, while normals stay within a cone, and
- * is projected along the cone's axis. Unlike a solver's, that map cannot be upset by slivers,
- * T-junctions or holes, and takes linear time. */
+/* Where a surface cannot be unrolled, a chart grows from the largest free triangle while normals
+ * stay within a cone, and is projected along the cone's axis. Unlike a solver's, that map cannot be
+ * upset by slivers, T-junctions or holes, and takes linear time. */
 
 #include "client/unwrap/charts/charts.h"
 
@@ -9,11 +9,13 @@
 
 #include "client/unwrap/charts/fit.h"
 #include "client/unwrap/charts/links.h"
+#include "client/unwrap/charts/unroll.h"
 #include "client/unwrap/keys.h"
 
 /* Cosines of a cone's half angle: as it grows, and for scraps that would else be charts. */
 #define CONE 0.69F
 #define SCRAP_CONE 0.4F
+#define UNROLLED (LSW_NONE - 1)
 
 typedef struct patch {
     vec3s axis;
@@ -25,8 +27,8 @@ typedef struct patch {
 typedef struct charter {
     const lsw_shape *shape;
     lsw_links links;
-    uint32_t max_side;
-    uint32_t *patch_of; /* for each triangle, or LSW_NONE */
+    lsw_fitter fitter;
+    uint32_t *patch_of; /* for each triangle: a patch, UNROLLED or LSW_NONE */
     uint32_t *members;  /* triangles, by the patch that first took them */
     uint32_t member_count;
     LSW_LIST(patch) patches;
@@ -95,10 +97,12 @@ static uint32_t host_for(const charter *work, const patch *scrap)
         const uint32_t *starts = &work->links.starts[members[i]];
         for (uint32_t k = starts[0]; k < starts[1] && !work->links.slivers[members[i]]; k++) {
             uint32_t other = work->links.items[k].other_edge / 3;
+            if (work->links.slivers[other]) {
+                continue;
+            }
             const patch *neighbour = &work->patches.items[work->patch_of[other]];
             float facing = glms_vec3_dot(neighbour->axis, scrap->axis);
-            if (!work->links.slivers[other] && neighbour->area > 12 * scrap->area &&
-                facing > best) {
+            if (neighbour->area > 12 * scrap->area && facing > best) {
                 best = facing;
                 host = work->patch_of[other];
             }
@@ -172,7 +176,7 @@ static void project_patch(charter *work, const patch *flat)
             lsw_vec2(glms_vec3_dot(point, right) * scale, glms_vec3_dot(point, up) * scale);
     }
     work->set.triangle_count += flat->count;
-    lsw_chart_fit(shape, chart, flat->axis, work->max_side, &work->set);
+    lsw_chart_fit(&work->fitter, chart, flat->axis);
 }
 
 lsw_chart_set lsw_charts_make(const lsw_shape *shape, uint32_t max_side)
@@ -180,14 +184,20 @@ lsw_chart_set lsw_charts_make(const lsw_shape *shape, uint32_t max_side)
     uint32_t count = shape->mesh->triangle_count;
     charter work = {.shape = shape,
                     .links = lsw_links_find(shape),
-                    .max_side = max_side,
+
                     .patch_of = lsw_alloc(count, sizeof(uint32_t)),
                     .members = lsw_alloc(count, sizeof(uint32_t)),
                     .set = {.triangles = lsw_alloc(count, sizeof(uint32_t)),
                             .corners = lsw_alloc(count, 3 * sizeof(vec2s)),
                             .least_density = 1}};
+    work.fitter =
+        (lsw_fitter){shape, &work.links, max_side, &work.set, lsw_alloc(count, sizeof(uint32_t))};
     memset(work.patch_of, 0xFF, count * sizeof *work.patch_of);
     uint32_t *by_area = lsw_order_descending(shape->areas, count);
+    lsw_unroll_surfaces(&work.fitter, by_area);
+    for (uint32_t i = 0; i < work.set.triangle_count; i++) {
+        work.patch_of[work.set.triangles[i]] = UNROLLED;
+    }
     for (int slivers = 0; slivers < 2; slivers++) {
         for (uint32_t i = 0; i < count && shape->areas[by_area[i]] > 0; i++) {
             if (work.patch_of[by_area[i]] == LSW_NONE &&
@@ -204,6 +214,7 @@ lsw_chart_set lsw_charts_make(const lsw_shape *shape, uint32_t max_side)
         }
     }
     free(by_area);
+    free(work.fitter.marks);
     free(work.patches.items);
     free(work.members);
     free(work.patch_of);

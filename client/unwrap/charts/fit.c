@@ -2,113 +2,19 @@
 
 #include <stdlib.h>
 
+#include "client/unwrap/charts/align.h"
 #include "client/unwrap/keys.h"
 
 /* How far a side may be scaled to end on a texel's edge, and the least that it spans. */
 #define MAX_SNAP 0.12F
 #define THINNEST_SIDE 0.0625F
+/* A chart that is this little too large for a page shrinks, and is not cut. */
+#define MAX_SQUEEZE 0.03F
 
 enum {
-    MAX_DIRECTIONS = 48
+    /* After these a chart is halved, or a long spiral would take quadratic time. */
+    MAX_UNEVEN_CUTS = 16
 };
-
-static int compare_points(const void *left, const void *right)
-{
-    const vec2s *a = left;
-    const vec2s *b = right;
-    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
-}
-
-/* Copies the points that are not well inside the polygon of their extremes in eight directions. */
-static size_t outer_points(const vec2s *points, size_t count, vec2s *outer)
-{
-    static const vec2s ways[8] = {{{1, 0}},  {{1, 1}},   {{0, 1}},  {{-1, 1}},
-                                  {{-1, 0}}, {{-1, -1}}, {{0, -1}}, {{1, -1}}};
-    vec2s extremes[8];
-    for (int k = 0; k < 8; k++) {
-        extremes[k] = points[0];
-        float furthest = -INFINITY;
-        for (size_t i = 0; i < count; i++) {
-            if (glms_vec2_dot(points[i], ways[k]) > furthest) {
-                furthest = glms_vec2_dot(points[i], ways[k]);
-                extremes[k] = points[i];
-            }
-        }
-        outer[k] = extremes[k];
-    }
-    size_t kept = 8;
-    for (size_t i = 0; i < count; i++) {
-        for (int k = 0; k < 8; k++) {
-            if (lsw_area2(extremes[k], extremes[(k + 1) % 8], points[i]) < 0) {
-                outer[kept++] = points[i];
-                break;
-            }
-        }
-    }
-    return kept;
-}
-
-/* Andrew's monotone chain. The last point repeats the first. */
-static vec2s *convex_hull(const vec2s *corners, size_t corner_count, size_t *hull_count)
-{
-    vec2s *points = lsw_resize(NULL, corner_count + 8, sizeof *points);
-    size_t count = outer_points(corners, corner_count, points);
-    qsort(points, count, sizeof *points, compare_points);
-    vec2s *hull = lsw_resize(NULL, 2 * count, sizeof *hull);
-    size_t size = 0;
-    for (size_t step = 0, floor = 1; step < 2 * count - 1; step++) {
-        vec2s point = points[step < count ? step : 2 * count - 2 - step];
-        floor = step == count ? size : floor;
-        while (size > floor && lsw_area2(hull[size - 2], hull[size - 1], point) <= 0) {
-            size--;
-        }
-        hull[size++] = point;
-    }
-    free(points);
-    *hull_count = size;
-    return hull;
-}
-
-static vec2s turned(vec2s point, vec2s along)
-{
-    return lsw_vec2(glms_vec2_dot(point, along), glms_vec2_cross(along, point));
-}
-
-void lsw_corners_align(vec2s *corners, size_t count)
-{
-    size_t hull_count = 0;
-    vec2s *hull = convex_hull(corners, count, &hull_count);
-    vec2s best = lsw_vec2(1, 0);
-    float least = INFINITY;
-    /* The least rectangle lies along a side of the hull; of many, each stride's longest is tried.
-     */
-    size_t stride = hull_count / MAX_DIRECTIONS + 1;
-    for (size_t first = 0; first + 1 < hull_count; first += stride) {
-        vec2s along = lsw_vec2(0, 0);
-        for (size_t i = first; i < first + stride && i + 1 < hull_count; i++) {
-            vec2s side = glms_vec2_sub(hull[i + 1], hull[i]);
-            along = glms_vec2_norm2(side) > glms_vec2_norm2(along) ? side : along;
-        }
-        if (glms_vec2_norm2(along) < 1e-30F) {
-            continue;
-        }
-        along = glms_vec2_divs(along, glms_vec2_norm(along));
-        lsw_bounds bounds = lsw_bounds_empty();
-        for (size_t i = 0; i < hull_count; i++) {
-            lsw_bounds_add(&bounds, turned(hull[i], along));
-        }
-        vec2s size = lsw_bounds_size(bounds);
-        float cost = size.x * size.y + size.x + size.y;
-        if (cost < least * 0.9999F) {
-            least = cost;
-            best = size.x >= size.y * 0.9999F ? along : lsw_vec2(-along.y, along.x);
-        }
-    }
-    free(hull);
-    for (size_t i = 0; i < count; i++) {
-        corners[i] = turned(corners[i], best);
-    }
-}
 
 /* Moves one axis of the corners into whole texels from 0, and gives their number. */
 static uint32_t snap_axis(vec2s *corners, size_t count, lsw_bounds bounds, int axis, float shrink)
@@ -128,85 +34,172 @@ static uint32_t snap_axis(vec2s *corners, size_t count, lsw_bounds bounds, int a
     return (uint32_t)texels;
 }
 
-bool lsw_chart_overlaps(const lsw_shape *shape, const lsw_chart_set *set, lsw_chart chart)
+static lsw_flat_mesh flat_mesh_of(const lsw_fitter *work, lsw_chart chart)
 {
-    const vec2s *corners = &set->corners[3 * (size_t)chart.first];
-    vec2s size = lsw_bounds_size(lsw_bounds_of(corners, 3 * (size_t)chart.count));
-    float samples = lsw_clampf(8 * size.x * size.y, 64, 256 + 32 * (float)chart.count);
-    return chart.count > 2 && lsw_uvs_overlap(shape, &set->triangles[chart.first], corners,
-                                              chart.count, lsw_minf(samples, 0x1p23F));
+    const lsw_chart_set *set = work->set;
+    return (lsw_flat_mesh){work->shape, &set->triangles[chart.first],
+                           &set->corners[3 * (size_t)chart.first], chart.count};
 }
 
-/* Sorts the chart's triangles by their keys, and gives how many of them make the first part. */
-static uint32_t split_by(lsw_chart_set *set, lsw_chart chart, const float *keys, float share)
+lsw_clash lsw_chart_overlap(const lsw_fitter *work, lsw_chart chart)
+{
+    lsw_flat_mesh flat = flat_mesh_of(work, chart);
+    vec2s size = lsw_bounds_size(lsw_bounds_of(flat.corners, 3 * flat.count));
+    float samples = lsw_clampf(8 * size.x * size.y, 64, 256 + 32 * (float)chart.count);
+    return chart.count > 2 ? lsw_find_overlap(&flat, lsw_minf(samples, 0x1p23F)) : (lsw_clash){0};
+}
+
+static float depth_of(const lsw_fitter *work, vec3s axis, uint32_t triangle)
+{
+    float sum = 0;
+    for (uint32_t k = 0; k < 3; k++) {
+        sum += glms_vec3_dot(lsw_shape_corner(work->shape, 3 * triangle + k), axis);
+    }
+    return sum / 3;
+}
+
+/* A ramp that leaves a floor is one surface with it, and seen from above they lie side by side. */
+static lsw_clash find_cliff(const lsw_fitter *work, lsw_chart chart, vec3s axis)
+{
+    lsw_flat_mesh flat = flat_mesh_of(work, chart);
+    lsw_bounds depths = lsw_bounds_empty();
+    for (size_t i = 0; i < flat.count; i++) {
+        lsw_bounds_add(&depths, lsw_vec2(depth_of(work, axis, flat.triangles[i]), 0));
+    }
+    return lsw_bounds_size(depths).x > 1 ? lsw_find_cliff(&flat) : (lsw_clash){0};
+}
+
+/* Sorts the chart's triangles by their keys, and gives how many lie above `cut`. */
+static uint32_t sort_by(lsw_chart_set *set, lsw_chart chart, const float *keys, float cut)
 {
     uint32_t *triangles = &set->triangles[chart.first];
     vec2s *corners = &set->corners[3 * (size_t)chart.first];
     uint32_t *old_triangles = lsw_copy(triangles, chart.count, sizeof *triangles);
     vec2s *old_corners = lsw_copy(corners, chart.count, 3 * sizeof *corners);
     uint32_t *order = lsw_order_descending(keys, chart.count);
-    float cut = keys[order[0]] + (keys[order[chart.count - 1]] - keys[order[0]]) * share;
-    uint32_t first_part = 0;
+    uint32_t above = 0;
     for (size_t i = 0; i < chart.count; i++) {
         triangles[i] = old_triangles[order[i]];
         for (size_t k = 0; k < 3; k++) {
             corners[3 * i + k] = old_corners[3 * (size_t)order[i] + k];
         }
-        first_part += keys[order[i]] > cut;
+        above += keys[i] > cut;
     }
     free(order);
     free(old_corners);
     free(old_triangles);
-    /* Lopsided cuts would make the recursion as deep as the chart is long. */
-    uint32_t fewest = chart.count / 16 + 1;
-    return first_part < fewest || chart.count - first_part < fewest ? chart.count / 2 : first_part;
+    return above;
 }
 
-/* Cuts across its width into `pieces` or, if that is 0, into a near and a far half. */
-static void split(const lsw_shape *shape, lsw_chart chart, vec3s axis, float pieces,
-                  uint32_t max_side, lsw_chart_set *set)
+static uint32_t cut_between(const lsw_fitter *work, lsw_chart chart, vec3s axis, lsw_clash clash)
 {
     float *keys = lsw_alloc(chart.count, sizeof *keys);
     for (uint32_t i = 0; i < chart.count; i++) {
-        lsw_bounds bounds = lsw_bounds_of(&set->corners[3 * (size_t)(chart.first + i)], 3);
-        keys[i] = pieces > 0 ? bounds.low.x + bounds.high.x : 0;
-        for (uint32_t k = 0; pieces == 0 && k < 3; k++) {
-            keys[i] += glms_vec3_dot(
-                lsw_shape_corner(shape, 3 * set->triangles[chart.first + i] + k), axis);
+        keys[i] = depth_of(work, axis, work->set->triangles[chart.first + i]);
+    }
+    float cut =
+        (depth_of(work, axis, clash.triangles[0]) + depth_of(work, axis, clash.triangles[1])) / 2;
+    uint32_t above = sort_by(work->set, chart, keys, cut);
+    free(keys);
+    return above;
+}
+
+/* Cuts at the middle one of the lines that would make pieces of a page's width, or gives 0 if one
+ * triangle is so wide that cutting would not help. */
+static uint32_t cut_across(const lsw_fitter *work, lsw_chart chart, lsw_bounds bounds)
+{
+    float *keys = lsw_alloc(chart.count, sizeof *keys);
+    float widest = 0;
+    for (uint32_t i = 0; i < chart.count; i++) {
+        lsw_bounds own = lsw_bounds_of(&work->set->corners[3 * (size_t)(chart.first + i)], 3);
+        keys[i] = (own.low.x + own.high.x) / 2;
+        widest = lsw_maxf(widest, lsw_bounds_size(own).x);
+    }
+    float width = lsw_bounds_size(bounds).x;
+    float pieces = ceilf(width / (float)work->max_side);
+    uint32_t above = 0;
+    if (widest < 0.9F * width) {
+        above = sort_by(work->set, chart, keys, bounds.low.x + width * floorf(pieces / 2) / pieces);
+        above = LSW_MAX(above, 1);
+    }
+    free(keys);
+    return above;
+}
+
+/* Numbers the linked bits of a chart from 1, beside its triangles. */
+static float *number_bits(const lsw_fitter *work, lsw_chart chart)
+{
+    const uint32_t *triangles = &work->set->triangles[chart.first];
+    float *bits = lsw_alloc(chart.count, sizeof *bits);
+    uint32_t *stack = lsw_alloc(chart.count, sizeof *stack);
+    for (uint32_t i = 0; i < chart.count; i++) {
+        work->marks[triangles[i]] = i + 1;
+    }
+    for (uint32_t seed = 0, bit = 0; seed < chart.count; seed++) {
+        uint32_t size = 0;
+        if (bits[seed] == 0) {
+            bits[seed] = (float)++bit;
+            stack[size++] = seed;
+        }
+        while (size > 0) {
+            const uint32_t *starts = &work->links->starts[triangles[stack[--size]]];
+            for (uint32_t k = starts[0]; k < starts[1]; k++) {
+                uint32_t mark = work->marks[work->links->items[k].other_edge / 3];
+                if (mark != 0 && bits[mark - 1] == 0) {
+                    bits[mark - 1] = (float)bit;
+                    stack[size++] = mark - 1;
+                }
+            }
         }
     }
-    uint32_t part = split_by(set, chart, keys, pieces > 0 ? floorf(pieces / 2) / pieces : 0.5F);
-    free(keys);
-    lsw_chart_fit(shape, (lsw_chart){.first = chart.first, .count = part}, axis, max_side, set);
-    lsw_chart_fit(shape, (lsw_chart){.first = chart.first + part, .count = chart.count - part},
-                  axis, max_side, set);
-}
-
-static float widest_triangle(const vec2s *corners, size_t count)
-{
-    float widest = 0;
-    for (size_t i = 0; i < count; i += 3) {
-        widest = lsw_maxf(widest, lsw_bounds_size(lsw_bounds_of(&corners[i], 3)).x);
+    for (uint32_t i = 0; i < chart.count; i++) {
+        work->marks[triangles[i]] = 0;
     }
-    return widest;
+    free(stack);
+    return bits;
 }
 
-void lsw_chart_fit(const lsw_shape *shape, lsw_chart chart, vec3s axis, uint32_t max_side,
-                   lsw_chart_set *set)
+static void fit(const lsw_fitter *work, lsw_chart chart, vec3s axis, unsigned cuts);
+
+/* One side of a cut may be in bits, and each needs padding of its own. */
+static void fit_bits(const lsw_fitter *work, lsw_chart side, vec3s axis, unsigned cuts)
 {
+    float *bits = number_bits(work, side);
+    uint32_t *sizes = lsw_alloc(side.count + 1, sizeof *sizes);
+    for (uint32_t i = 0; i < side.count; i++) {
+        sizes[(uint32_t)bits[i]]++;
+    }
+    sort_by(work->set, side, bits, 0);
+    free(bits);
+    for (uint32_t bit = side.count, first = side.first; bit > 0; first += sizes[bit--]) {
+        if (sizes[bit] > 0) {
+            fit(work, (lsw_chart){.first = first, .count = sizes[bit]}, axis, cuts);
+        }
+    }
+    free(sizes);
+}
+
+static void fit(const lsw_fitter *work, lsw_chart chart, vec3s axis, unsigned cuts)
+{
+    lsw_chart_set *set = work->set;
     vec2s *corners = &set->corners[3 * (size_t)chart.first];
     size_t count = 3 * (size_t)chart.count;
     lsw_corners_align(corners, count);
-    if (lsw_chart_overlaps(shape, set, chart)) {
-        split(shape, chart, axis, 0, max_side, set);
-        return;
-    }
     lsw_bounds bounds = lsw_bounds_of(corners, count);
     vec2s size = lsw_bounds_size(bounds);
-    float limit = (float)max_side - 0.01F;
-    if (size.x > limit * 1.03F && chart.count > 1 &&
-        widest_triangle(corners, count) < 0.9F * size.x) {
-        split(shape, chart, axis, ceilf(size.x / limit), max_side, set);
+    float limit = (float)work->max_side - 0.01F;
+    uint32_t part = size.x > limit * (1 + MAX_SQUEEZE) ? cut_across(work, chart, bounds) : 0;
+    lsw_clash clash = {0};
+    if (part == 0) {
+        clash = lsw_chart_overlap(work, chart);
+        clash = clash.found || size.x > 2 * limit ? clash : find_cliff(work, chart, axis);
+        part = clash.found ? cut_between(work, chart, axis, clash) : 0;
+    }
+    if (part > 0 || clash.found) {
+        part = part == 0 || part == chart.count || cuts > MAX_UNEVEN_CUTS ? chart.count / 2 : part;
+        fit_bits(work, (lsw_chart){.first = chart.first, .count = part}, axis, cuts + 1);
+        fit_bits(work, (lsw_chart){.first = chart.first + part, .count = chart.count - part}, axis,
+                 cuts + 1);
         return;
     }
     vec2s shrink = lsw_vec2(lsw_minf(1, limit / size.x), lsw_minf(1, limit / size.y));
@@ -214,4 +207,9 @@ void lsw_chart_fit(const lsw_shape *shape, lsw_chart chart, vec3s axis, uint32_t
     chart.width = snap_axis(corners, count, bounds, 0, shrink.x);
     chart.height = snap_axis(corners, count, bounds, 1, shrink.y);
     LSW_PUSH(&set->charts, chart);
+}
+
+void lsw_chart_fit(const lsw_fitter *work, lsw_chart chart, vec3s axis)
+{
+    fit(work, chart, axis, 0);
 }

@@ -4,16 +4,22 @@
 /* From a flattened run of triangles to charts that lie on the texel grid and fit a page. */
 
 #include "client/unwrap/charts/charts.h"
+#include "client/unwrap/charts/links.h"
+#include "client/unwrap/clash.h"
 #include "client/unwrap/raster.h"
 
-/** Turns corners so that their bounds are least, and no taller than wide. */
-void lsw_corners_align(vec2s *corners, size_t count);
+typedef struct lsw_fitter {
+    const lsw_shape *shape;
+    const lsw_links *links;
+    uint32_t max_side;
+    lsw_chart_set *set;
+    uint32_t *marks; /* scratch: a zero for each triangle of the shape */
+} lsw_fitter;
 
-bool lsw_chart_overlaps(const lsw_shape *shape, const lsw_chart_set *set, lsw_chart chart);
+lsw_clash lsw_chart_overlap(const lsw_fitter *work, lsw_chart chart);
 
-/** Adds `chart`, whose triangles and corners are in `set` already, to the set's charts. It is
- * split while it is larger than `max_side` or overlaps itself as seen along `axis`. */
-void lsw_chart_fit(const lsw_shape *shape, lsw_chart chart, vec3s axis, uint32_t max_side,
-                   lsw_chart_set *set);
+/** Adds `chart`, whose triangles and corners are in the set already, to the set's charts. It is
+ * cut while it is too large, or meets itself as seen along `axis`. */
+void lsw_chart_fit(const lsw_fitter *work, lsw_chart chart, vec3s axis);
 
 #endif
