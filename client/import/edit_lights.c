@@ -45,15 +45,18 @@ static void middle_of_mesh(lsw_item node, double middle[3])
     }
 }
 
-static json_t *light_matrix(lsw_item values, lsw_item parent)
+static json_t *light_matrix(lsw_item values, lsw_item parent, lsw_item node)
 {
-    double position[3];
-    if (!lsw_item_numbers(values, "position", position, 3)) {
+    bool divided = lsw_item_has(lsw_item_record(parent), "divided");
+    double earlier[16] = {0};
+    double *position = &earlier[12];
+    /* A mesh that an earlier bake divided is gone, but its light still knows its middle. */
+    if (!divided || !lsw_item_numbers(node, "matrix", earlier, 16)) {
         middle_of_mesh(parent, position);
     }
+    lsw_item_numbers(values, "position", position, 3);
     /* What is left of an exported lamp points along -Z; a mesh says nothing of where to shine. */
-    bool aimed = strcmp(parent.table, "nodes") == 0 && !lsw_item_has(parent, "mesh") &&
-                 !lsw_item_has(lsw_item_record(parent), "divided");
+    bool aimed = strcmp(parent.table, "nodes") == 0 && !lsw_item_has(parent, "mesh") && !divided;
     vec3s usual = aimed ? lsw_vec3(0, 0, -1) : lsw_vec3(0, -1, 0);
     return lsw_aim_matrix(position, unit_vector(values, "direction", usual),
                           unit_vector(values, "up", lsw_vec3(0, 1, 0)));
@@ -94,10 +97,10 @@ static void add_light(lsw_import *import, const lsw_rule *rule, const lsw_branch
                                    : node_for(rule, import->tree.scene, "nodes");
     bool key_is_glob = parent != NULL && !lsw_item_has(values, "node");
     json_t *name = key_is_glob ? json_sprintf("%s_light", parent->name) : json_string(rule->glob);
+    json_t *matrix = light_matrix(values, parent ? parent->node : import->tree.scene, node);
     json_object_clear(node.json);
     json_object_set_new(node.json, "name", name);
-    json_object_set_new(node.json, "matrix",
-                        light_matrix(values, parent ? parent->node : import->tree.scene));
+    json_object_set_new(node.json, "matrix", matrix);
     json_t *record = lsw_item_make_record(node);
     json_object_set_new(record, "added", json_string(rule->glob));
     const char *type = lsw_item_text(values, "type", "");

@@ -68,6 +68,9 @@ char *lsw_path_find(const char *file, const char *written)
         return NULL;
     }
     char *name = lsw_format("%s", written);
+    for (size_t end = strlen(name); end > 0 && strchr(" \t\r", name[end - 1]) != NULL; end--) {
+        name[end - 1] = '\0';
+    }
     for (char *slash = strchr(name, '\\'); slash != NULL; slash = strchr(slash, '\\')) {
         *slash = '/';
     }
@@ -93,7 +96,9 @@ const char *lsw_path_name(const char *path)
 bool lsw_path_has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
-    return dot != NULL && strcasecmp(dot + 1, extension) == 0;
+    size_t length = strlen(extension);
+    return dot != NULL && strncasecmp(dot + 1, extension, length) == 0 &&
+           strcspn(dot + 1, " \t\r") == length;
 }
 
 lsw_status lsw_source_read(const lsw_source *source, const char *written, lsw_buffer *content,

@@ -18,8 +18,8 @@ typedef struct lsw_source {
 } lsw_source;
 
 /** The regular file that `written` means, as seen from the folder of `file`; NULL if there is none.
- * Takes backslashes, any letter case, and another machine's absolute path whose tail leads to a
- * file here. The caller frees it. */
+ * Takes backslashes, trailing blanks, any letter case, and another machine's absolute path whose
+ * tail leads to a file here. The caller frees it. */
 char *lsw_path_find(const char *file, const char *written);
 
 /** What follows the last slash or backslash. */

@@ -59,6 +59,11 @@ static lsw_status fail_syntax(builder *build)
     const char *hint = "";
     if (parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t') {
         hint = "; indent with spaces, not tabs";
+    } else if (strstr(problem, "cannot start any token") != NULL) {
+        hint = "; text that begins with `, @ or % needs quotes";
+    } else if (strstr(problem, "mapping values") != NULL ||
+               strstr(problem, "expected ':'") != NULL) {
+        hint = "; check the indentation, and that a plain space follows each ':' here and above";
     } else if (strstr(context, "alias") != NULL) {
         hint = "; put quotes around a name that begins with '*'";
     } else if (strstr(context, "quoted scalar") != NULL && strstr(problem, "end of") == NULL) {

@@ -87,7 +87,8 @@ static struct aiFile *open_named(struct aiFileIO *io, const char *name, const ch
     }
     if (strcmp(name, lsw_path_name(files->source->path)) != 0) {
         lsw_error unused;
-        bool found = lsw_source_read(files->source, name, &opened.owned, &unused) == LSW_OK;
+        bool found = lsw_source_read(files->source, name, &opened.owned, &unused) == LSW_OK &&
+                     opened.owned.size > 0;
         bool library = lsw_path_has_extension(name, "mtl");
         files->found_library |= library && found;
         if (library && !found && files->missing_library == NULL) {
@@ -112,7 +113,8 @@ const struct aiScene *lsw_assimp_import(const lsw_assimp *assimp, const lsw_sour
     if (scene == NULL) {
         lsw_error_set(error, LSW_E_INPUT, "%s", assimp->aiGetErrorString());
     } else if (files.missing_library != NULL && !files.found_library) {
-        lsw_texts_add(source->warnings, "the material file %s is missing, so surfaces are grey",
+        lsw_texts_add(source->warnings,
+                      "the material file %s is missing or empty, so surfaces are grey",
                       files.missing_library);
     }
     free(files.missing_library);
