@@ -10,6 +10,8 @@
 
 typedef struct search {
     const lsw_flat_mesh *flat;
+    int64_t patience; /* harmless overlaps still allowed, lest a deep stack take quadratic time */
+    uint32_t hits, tolerated;
     lsw_clash clash;
 } search;
 
@@ -42,15 +44,15 @@ static void judge_overlap(void *context, uint32_t owner, uint32_t earlier, vec2s
     uint32_t a = flat->triangles[owner];
     uint32_t b = flat->triangles[earlier];
     if (!is_sliver(flat, owner) && !is_sliver(flat, earlier) &&
-        (apart(flat, owner, earlier, point) > 0.25F ||
+        (work->patience-- <= 0 || apart(flat, owner, earlier, point) > 0.25F ||
          glms_vec3_dot(flat->shape->normals[a], flat->shape->normals[b]) < 0.5F)) {
-        work->clash = (lsw_clash){true, {a, b}};
+        work->clash = (lsw_clash){++work->hits > work->tolerated, {a, b}};
     }
 }
 
-lsw_clash lsw_find_overlap(const lsw_flat_mesh *flat, float samples)
+lsw_clash lsw_find_overlap(const lsw_flat_mesh *flat, float samples, uint32_t tolerated)
 {
-    search work = {.flat = flat};
+    search work = {.flat = flat, .tolerated = tolerated, .patience = 4 * (int64_t)samples};
     lsw_overlap_grid grid =
         lsw_overlap_grid_make(lsw_bounds_of(flat->corners, 3 * flat->count), samples);
     for (size_t i = 0; i < flat->count && !work.clash.found; i++) {

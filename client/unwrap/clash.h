@@ -20,8 +20,9 @@ typedef struct lsw_clash {
 /** Where on the shape the plane of the `index`th triangle puts `point`. */
 vec3s lsw_place_at(const lsw_flat_mesh *flat, uint32_t index, vec2s point);
 
-/** Two places at one UV, as about `samples` probes find them. A doubled face is one place. */
-lsw_clash lsw_find_overlap(const lsw_flat_mesh *flat, float samples);
+/** Two places at one UV, at more than `tolerated` of about `samples` probes. A doubled face is one
+ * place. */
+lsw_clash lsw_find_overlap(const lsw_flat_mesh *flat, float samples, uint32_t tolerated);
 
 /** Two places, some texels apart, that would be filtered from one texel. */
 lsw_clash lsw_find_cliff(const lsw_flat_mesh *flat);

@@ -40,4 +40,11 @@ static inline uint32_t lsw_next_corner(uint32_t corner)
     return corner % 3 == 2 ? corner - 2 : corner + 1;
 }
 
+/** From a corner to the next. */
+static inline vec3s lsw_shape_edge(const lsw_shape *shape, uint32_t corner)
+{
+    return glms_vec3_sub(lsw_shape_corner(shape, lsw_next_corner(corner)),
+                         lsw_shape_corner(shape, corner));
+}
+
 #endif

@@ -13,6 +13,8 @@
 #define FREE_SIDE 128.0F
 /* The share of what was asked below which UVs are not shrunk to fit a page. */
 #define LEAST_DENSITY 0.8F
+/* Overlapping probes, of four a texel, that are too few to see. */
+#define STRAY_SAMPLES 2
 
 typedef struct keeper {
     const lsw_unwrap_request *request;
@@ -203,7 +205,7 @@ static lsw_uv_verdict judge(keeper *work, lsw_unwrapped *result)
     lay_out(work, whole_texels(size, factor), result);
     float samples = lsw_clampf(4 * (float)sheet->width * (float)sheet->height, 0x1p12F, 0x1p22F);
     lsw_flat_mesh flat = {work->shape, sheet->triangles, sheet->corners, sheet->triangle_count};
-    if (lsw_find_overlap(&flat, samples).found) {
+    if (lsw_find_overlap(&flat, samples, STRAY_SAMPLES).found) {
         return LSW_UVS_OVERLAP;
     }
     if (fitting < LEAST_DENSITY) {

@@ -91,6 +91,21 @@ START_TEST(invalid_uvs_are_replaced_with_a_warning_that_names_the_cause)
 }
 END_TEST
 
+START_TEST(a_doubled_face_is_no_overlap_but_a_deep_stack_is)
+{
+    for (int copies = 2; copies <= 50; copies += 48) {
+        test_mesh mesh = {.has_uv2 = true};
+        for (int i = 0; i < copies; i++) {
+            test_mesh_floor(&mesh, V3(0, 0, 0), 2, 2);
+        }
+        write_thing(&mesh);
+        laid_out out = lay_out("");
+        ck_assert(out.layout.mappings.items[0].keeps_source_uvs == (copies == 2));
+        laid_out_free(&out);
+    }
+}
+END_TEST
+
 START_TEST(narrow_gutters_get_more_texels)
 {
     write_walls((const float[]){0, 0, 0.48F, 1, 0.52F, 0, 1, 1});
@@ -162,5 +177,6 @@ END_TEST
 
 TEST_SUITE(source_uvs_test, valid_uvs_are_kept_with_a_scale_and_offset_for_each_instance,
            invalid_uvs_are_replaced_with_a_warning_that_names_the_cause,
-           narrow_gutters_get_more_texels, our_own_uvs_are_kept_when_the_output_is_baked_again,
+           a_doubled_face_is_no_overlap_but_a_deep_stack_is, narrow_gutters_get_more_texels,
+           our_own_uvs_are_kept_when_the_output_is_baked_again,
            an_atlas_is_taken_exactly_and_overlaps_only_warn)

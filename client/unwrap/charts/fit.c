@@ -45,8 +45,14 @@ lsw_clash lsw_chart_overlap(const lsw_fitter *work, lsw_chart chart)
 {
     lsw_flat_mesh flat = flat_mesh_of(work, chart);
     vec2s size = lsw_bounds_size(lsw_bounds_of(flat.corners, 3 * flat.count));
-    float samples = lsw_clampf(8 * size.x * size.y, 64, 256 + 32 * (float)chart.count);
-    return chart.count > 2 ? lsw_find_overlap(&flat, lsw_minf(samples, 0x1p23F)) : (lsw_clash){0};
+    bool plane = true;
+    for (size_t i = 1; plane && i < flat.count; i++) {
+        plane = glms_vec3_dot(work->shape->normals[flat.triangles[0]],
+                              work->shape->normals[flat.triangles[i]]) > 0.999999F;
+    }
+    /* What overlaps in a plane is one place. */
+    return plane ? (lsw_clash){0}
+                 : lsw_find_overlap(&flat, lsw_clampf(16 * size.x * size.y, 64, 0x1p22F), 0);
 }
 
 static float depth_of(const lsw_fitter *work, vec3s axis, uint32_t triangle)

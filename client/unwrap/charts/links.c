@@ -44,21 +44,20 @@ static uint32_t vertex_at(const linker *work, uint32_t corner)
     return work->links.welded[work->shape->mesh->indices[corner]];
 }
 
-static vec3s edge_vector(const lsw_shape *shape, uint32_t edge)
+static float longest_edge(const lsw_shape *shape, uint32_t triangle)
 {
-    return glms_vec3_sub(lsw_shape_corner(shape, lsw_next_corner(edge)),
-                         lsw_shape_corner(shape, edge));
+    float longest = 0;
+    for (uint32_t k = 0; k < 3; k++) {
+        longest = lsw_maxf(longest, glms_vec3_norm2(lsw_shape_edge(shape, 3 * triangle + k)));
+    }
+    return sqrtf(longest);
 }
 
 static bool *find_slivers(const lsw_shape *shape, float tolerance)
 {
     bool *slivers = lsw_alloc(shape->mesh->triangle_count, sizeof *slivers);
     for (uint32_t i = 0; i < shape->mesh->triangle_count; i++) {
-        float longest = 0;
-        for (uint32_t k = 0; k < 3; k++) {
-            longest = lsw_maxf(longest, glms_vec3_norm2(edge_vector(shape, 3 * i + k)));
-        }
-        slivers[i] = 2 * shape->areas[i] <= 0.5F * tolerance * sqrtf(longest);
+        slivers[i] = 4 * shape->areas[i] <= tolerance * longest_edge(shape, i);
     }
     return slivers;
 }
@@ -70,9 +69,20 @@ static bool shaded_alike(const lsw_mesh *mesh, uint32_t corner, uint32_t other)
     return glms_vec3_dot(a, b) > 0.99F * sqrtf(glms_vec3_norm2(a) * glms_vec3_norm2(b));
 }
 
+/* A sliver that is longer than the edge it shares may end anywhere, even above its chart. */
+static bool overhangs(const linker *work, uint32_t edge)
+{
+    return work->links.slivers[edge / 3] &&
+           longest_edge(work->shape, edge / 3) >
+               0.25F + glms_vec3_norm(lsw_shape_edge(work->shape, edge));
+}
+
 static void link_unless_creased(linker *work, uint32_t edge, uint32_t other)
 {
     const lsw_shape *shape = work->shape;
+    if (overhangs(work, edge) || overhangs(work, other)) {
+        return;
+    }
     float bend = glms_vec3_dot(shape->normals[edge / 3], shape->normals[other / 3]);
     if (bend > FLAT_BEND || work->links.slivers[edge / 3] || work->links.slivers[other / 3] ||
         (bend > SMOOTH_BEND && shape->mesh->normals != NULL &&
@@ -84,7 +94,8 @@ static void link_unless_creased(linker *work, uint32_t edge, uint32_t other)
 
 static vec3s inward(const lsw_shape *shape, uint32_t edge)
 {
-    return glms_vec3_normalize(glms_vec3_cross(shape->normals[edge / 3], edge_vector(shape, edge)));
+    return glms_vec3_normalize(
+        glms_vec3_cross(shape->normals[edge / 3], lsw_shape_edge(shape, edge)));
 }
 
 /* Of the faces round one edge, the first that is met by turning from the front of `edge`'s face.
@@ -178,7 +189,7 @@ typedef struct open_edge {
 
 static open_edge open_edge_of(const lsw_shape *shape, uint32_t edge)
 {
-    vec3s along = edge_vector(shape, edge);
+    vec3s along = lsw_shape_edge(shape, edge);
     along = glms_vec3_divs(along, glms_vec3_norm(along));
     bool reversed = glms_vec3_dot(along, lsw_vec3(0.8219F, 0.4871F, 0.2953F)) < 0;
     along = reversed ? glms_vec3_negate(along) : along;
@@ -212,9 +223,9 @@ static bool collinear(const linker *work, const open_edge *a, const open_edge *b
     bool a_is_longer = a->end - a->start > b->end - b->start;
     uint32_t longer = a_is_longer ? a->edge : b->edge;
     uint32_t shorter = a_is_longer ? b->edge : a->edge;
-    vec3s along = edge_vector(work->shape, longer);
+    vec3s along = lsw_shape_edge(work->shape, longer);
     vec3s middle = lsw_add_scaled(lsw_shape_corner(work->shape, shorter),
-                                  edge_vector(work->shape, shorter), 0.5F);
+                                  lsw_shape_edge(work->shape, shorter), 0.5F);
     vec3s offset = glms_vec3_sub(middle, lsw_shape_corner(work->shape, longer));
     return glms_vec3_norm(glms_vec3_cross(offset, along)) <=
            4 * work->tolerance * glms_vec3_norm(along);
@@ -225,7 +236,7 @@ static void link_t_junctions(linker *work)
     LSW_LIST(open_edge) open = {0};
     for (uint32_t edge = 0; edge < 3 * work->shape->mesh->triangle_count; edge++) {
         if (!work->closed[edge] && !work->links.slivers[edge / 3] &&
-            glms_vec3_norm2(edge_vector(work->shape, edge)) > 0) {
+            glms_vec3_norm2(lsw_shape_edge(work->shape, edge)) > 0) {
             LSW_PUSH(&open, open_edge_of(work->shape, edge));
         }
     }

@@ -39,8 +39,8 @@ static void lay(unroller *work, uint32_t edge, vec2s from, vec2s to)
     const lsw_shape *shape = work->shape;
     uint32_t second = lsw_next_corner(edge);
     uint32_t third = lsw_next_corner(second);
-    vec3s base = glms_vec3_sub(lsw_shape_corner(shape, second), lsw_shape_corner(shape, edge));
-    vec3s side = glms_vec3_sub(lsw_shape_corner(shape, third), lsw_shape_corner(shape, edge));
+    vec3s base = lsw_shape_edge(shape, edge);
+    vec3s side = glms_vec3_negate(lsw_shape_edge(shape, third));
     vec2s along = glms_vec2_sub(to, from);
     /* True lengths, so that an error in one edge does not scale all that follows. */
     float unit = lsw_maxf(glms_vec3_norm(base) * glms_vec2_norm(along), 1e-30F);
@@ -87,8 +87,7 @@ static void cross_link(unroller *work, lsw_link link)
 static void unroll_from(unroller *work, uint32_t seed)
 {
     const lsw_links *links = work->links;
-    float length = glms_vec3_distance(lsw_shape_corner(work->shape, 3 * seed),
-                                      lsw_shape_corner(work->shape, 3 * seed + 1));
+    float length = glms_vec3_norm(lsw_shape_edge(work->shape, 3 * seed));
     work->latest[vertex_at(work, 3 * seed)] = lsw_vec2(0, 0);
     work->latest[vertex_at(work, 3 * seed + 1)] = lsw_vec2(length, 0);
     lay(work, 3 * seed, lsw_vec2(0, 0), lsw_vec2(length, 0));

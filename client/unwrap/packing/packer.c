@@ -105,6 +105,13 @@ static void stamp(board *space, const lsw_piece *piece)
     space->used_height = LSW_MAX(space->used_height, piece->y + stencil->height);
 }
 
+/* Far above the packing's lower edge few gaps are left, and a tall piece samples the rows. */
+static uint32_t row_step(const board *space, const lsw_stencil *stencil, uint32_t y)
+{
+    bool deep = space->first_rows != NULL && y + 3 * stencil->height < space->used_height;
+    return deep ? 1 + stencil->height / 4 : 1;
+}
+
 static void place(board *space, lsw_piece *piece)
 {
     uint32_t bottom = space->height + 1; /* of the best place so far */
@@ -118,7 +125,8 @@ static void place(board *space, lsw_piece *piece)
                 : &top;
         uint32_t run = 0;
         uint32_t y = *first_row;
-        for (uint32_t x = 0; stencil->width <= space->width && y + stencil->height < bottom; y++) {
+        for (uint32_t x = 0; stencil->width <= space->width && y + stencil->height < bottom;
+             y += row_step(space, stencil, y)) {
             if (fit_in_row(space, stencil, y, &run, &x)) {
                 piece->placed = true;
                 piece->x = x;
