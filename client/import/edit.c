@@ -6,16 +6,15 @@
 
 #define EMISSIVE_STRENGTH "KHR_materials_emissive_strength"
 
-/* A scene.glb records the scales that are in it already. Baking it with the job that made it, or
- * with no scale at all, therefore leaves it as it is. */
+/* A scene.glb records the scales that it has already, so that baking it with the job that made it
+ * does not apply them twice. */
 static double factor_to_apply(lsw_import *import, const char *key, float wanted)
 {
     lsw_item asset = lsw_item_child(lsw_item_root(import->document), "asset");
-    double applied = lsw_item_number(lsw_item_record(asset), key, 1);
     if (wanted == 1) {
         return 1;
     }
-    if ((float)applied == wanted || applied <= 0) {
+    if ((float)lsw_item_number(lsw_item_record(asset), key, 1) == wanted) {
         lsw_texts_add(&import->scene->notes, "%s is already part of this baked scene", key);
         return 1;
     }
@@ -24,7 +23,7 @@ static double factor_to_apply(lsw_import *import, const char *key, float wanted)
     double typed = (float)strtod(digits, NULL) == wanted ? strtod(digits, NULL) : wanted;
     free(digits);
     json_object_set_new(lsw_item_make_record(asset), key, json_real(typed));
-    return typed / applied;
+    return typed;
 }
 
 static void scale_field(lsw_item item, const char *key, double factor)

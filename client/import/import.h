@@ -28,7 +28,7 @@ typedef struct lsw_import {
     lsw_scene *scene;
     lsw_document *document;
     lsw_tree tree;
-    double light_factor;         /* the part of light_scale that the lights do not have yet */
+    double light_factor;         /* light_scale, unless the lights have it already */
     lsw_material_use *materials; /* by the document's index */
     uint32_t *textures;          /* by image: 0 while unread, 1 if unusable, else 2 + its index */
     bool *animated, *excluded;   /* by branch */

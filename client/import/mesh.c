@@ -17,32 +17,56 @@ typedef struct piece {
     uint32_t first, count;
 } piece;
 
+static int compare_vertices(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/* For a few vertices strewn over a long list, which a table would cost too much for. */
+static void pick_by_sorting(piece *part, uint32_t *corners, size_t corner_count)
+{
+    part->picks = lsw_copy(corners, corner_count, sizeof *corners);
+    qsort(part->picks, corner_count, sizeof *corners, compare_vertices);
+    for (size_t i = 0; i < corner_count; i++) {
+        if (i == 0 || part->picks[i] != part->picks[part->count - 1]) {
+            part->picks[part->count++] = part->picks[i];
+        }
+    }
+    for (size_t i = 0; i < corner_count; i++) {
+        const uint32_t *found =
+            bsearch(&corners[i], part->picks, part->count, sizeof *corners, compare_vertices);
+        corners[i] = part->first + (uint32_t)(found - part->picks);
+    }
+}
+
 /* Renumbers `corners` to count only the vertices in use, from `part->first`. */
 static void pick_vertices(piece *part, uint32_t *corners, size_t corner_count)
 {
-    uint32_t low = UINT32_MAX;
-    uint32_t high = 0;
+    uint32_t highest = 0;
     for (size_t i = 0; i < corner_count; i++) {
-        low = LSW_MIN(low, corners[i]);
-        high = LSW_MAX(high, corners[i]);
+        highest = LSW_MAX(highest, corners[i]);
     }
-    uint32_t *numbers = lsw_alloc((size_t)(high - low) + 1, sizeof *numbers);
+    if (highest >= corner_count) {
+        pick_by_sorting(part, corners, corner_count);
+        return;
+    }
+    uint32_t *numbers = lsw_alloc((size_t)highest + 1, sizeof *numbers);
     for (size_t i = 0; i < corner_count; i++) {
-        numbers[corners[i] - low] = 1;
+        numbers[corners[i]] = 1;
     }
-    part->picks =
-        lsw_resize(NULL, LSW_MIN(corner_count, (size_t)(high - low) + 1), sizeof(uint32_t));
-    for (uint32_t vertex = low; vertex <= high; vertex++) {
-        if (numbers[vertex - low] != 0) {
-            numbers[vertex - low] = part->first + part->count;
+    part->picks = lsw_resize(NULL, (size_t)highest + 1, sizeof *part->picks);
+    for (uint32_t vertex = 0; vertex <= highest; vertex++) {
+        if (numbers[vertex] != 0) {
+            numbers[vertex] = part->first + part->count;
             part->picks[part->count++] = vertex;
         }
     }
     for (size_t i = 0; i < corner_count; i++) {
-        corners[i] = numbers[corners[i] - low];
+        corners[i] = numbers[corners[i]];
     }
     free(numbers);
-    if (part->count == high + 1) {
+    if (part->count == highest + 1) {
         free(part->picks);
         part->picks = NULL;
     }

@@ -167,7 +167,7 @@ static lsw_status import_file(const lsw_settings *settings, const char *path, ls
 lsw_status lsw_scene_import(const lsw_settings *settings, lsw_scene *scene, lsw_error *error)
 {
     /* A job file may have been written on Windows; a path from the shell is taken as it is. */
-    char *found = settings->job_file != NULL ? lsw_path_find("", settings->scene) : NULL;
+    char *found = settings->job_file != NULL ? lsw_path_mend(settings->scene) : NULL;
     lsw_status status = import_file(settings, found ? found : settings->scene, scene, error);
     if (settings->job_file != NULL) {
         lsw_texts_add(&scene->source_files, "%s", settings->job_file);

@@ -72,12 +72,11 @@ static void shrink(lsw_image *image)
 
 static lsw_status read_sky_image(lsw_scene *scene, const char *written, lsw_error *error)
 {
-    char *found = lsw_path_find("", written);
-    const char *path = found != NULL ? found : written;
+    char *path = lsw_path_mend(written);
     lsw_image *image = &scene->world.sky.image;
     lsw_texts_add(&scene->source_files, "%s", path);
     lsw_status status = lsw_image_read(path, image, error);
-    free(found);
+    free(path);
     if (status != LSW_OK) {
         return error->status = status == LSW_E_LIMIT ? status : LSW_E_INPUT;
     }

@@ -57,7 +57,7 @@ static char *find_in_any_case(const char *file, const char *relative)
     return NULL;
 }
 
-char *lsw_path_find(const char *file, const char *written)
+static char *find(const char *file, const char *written, bool by_tail)
 {
     char *path = lsw_path_beside(file, written);
     if (is_file(path)) {
@@ -75,13 +75,24 @@ char *lsw_path_find(const char *file, const char *written)
         *slash = '/';
     }
     path = find_in_any_case(file, name);
-    bool absolute = name[0] == '/' || (name[0] != '\0' && name[1] == ':');
-    for (char *slash = strchr(name, '/'); absolute && path == NULL && slash != NULL;
+    by_tail &= name[0] == '/' || (name[0] != '\0' && name[1] == ':');
+    for (char *slash = strchr(name, '/'); by_tail && path == NULL && slash != NULL;
          slash = strchr(slash + 1, '/')) {
         path = find_in_any_case(file, slash + 1);
     }
     free(name);
     return path;
+}
+
+char *lsw_path_find(const char *file, const char *written)
+{
+    return find(file, written, true);
+}
+
+char *lsw_path_mend(const char *written)
+{
+    char *path = find("", written, false);
+    return path != NULL ? path : lsw_format("%s", written);
 }
 
 const char *lsw_path_name(const char *path)

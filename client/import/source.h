@@ -22,6 +22,10 @@ typedef struct lsw_source {
  * tail leads to a file here. The caller frees it. */
 char *lsw_path_find(const char *file, const char *written);
 
+/** For a job file's paths: as lsw_path_find, but never another folder's file, and `written` itself
+ * if there is none. */
+char *lsw_path_mend(const char *written);
+
 /** What follows the last slash or backslash. */
 const char *lsw_path_name(const char *path);
 

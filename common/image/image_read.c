@@ -1,3 +1,4 @@
+#include <endian.h>
 #include <limits.h>
 #include <math.h>
 #include <stb_image.h>
@@ -44,14 +45,19 @@ lsw_status lsw_bitmap_check(const void *bytes, size_t size, lsw_error *error)
     if (size > INT_MAX) {
         return lsw_error_set(error, LSW_E_LIMIT, "larger than the limit of 2 GiB for an image");
     }
-    if (size == 0 || !stbi_info_from_memory(bytes, (int)size, &width, &height, NULL)) {
-        return fail_decoding(error);
+    bool readable = size > 0 && stbi_info_from_memory(bytes, (int)size, &width, &height, NULL);
+    uint32_t sides[2] = {(uint32_t)width, (uint32_t)labs(height)};
+    /* stb does not tell the size of a PNG that is too large for it. */
+    if (!readable && size >= 24 && memcmp(bytes, "\x89PNG\r\n\x1A\n\0\0\0\rIHDR", 16) == 0) {
+        memcpy(sides, (const uint8_t *)bytes + 16, sizeof sides);
+        sides[0] = be32toh(sides[0]);
+        sides[1] = be32toh(sides[1]);
     }
-    if (width > LSW_IMAGE_MAX_SIDE || height > LSW_IMAGE_MAX_SIDE || height < -LSW_IMAGE_MAX_SIDE) {
-        return lsw_error_set(error, LSW_E_LIMIT, "%d by %d pixels is past the limit of %d a side",
-                             width, height, LSW_IMAGE_MAX_SIDE);
+    if (LSW_MAX(sides[0], sides[1]) > LSW_IMAGE_MAX_SIDE) {
+        return lsw_error_set(error, LSW_E_LIMIT, "%u by %u pixels is past the limit of %d a side",
+                             sides[0], sides[1], LSW_IMAGE_MAX_SIDE);
     }
-    return LSW_OK;
+    return readable ? LSW_OK : fail_decoding(error);
 }
 
 /* Colour is weighed by alpha, since artists leave anything at all in the clear parts of a leaf. */

@@ -2,10 +2,83 @@
  */
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/export/scene_glb.h"
+#include "common/hash.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
+
+/* A member of an object, or with no key an element of an array. */
+typedef struct slot {
+    json_t *holder, *value;
+    const char *key;
+    size_t index;
+} slot;
+
+typedef LSW_LIST(slot) slot_list;
+
+static void list_slots(json_t *holder, slot_list *slots)
+{
+    for (size_t i = 0; i < json_array_size(holder); i++) {
+        LSW_PUSH(slots, (slot){holder, json_array_get(holder, i), NULL, i});
+        list_slots(json_array_get(holder, i), slots);
+    }
+    for (void *at = json_object_iter(holder); at != NULL; at = json_object_iter_next(holder, at)) {
+        LSW_PUSH(slots, (slot){holder, json_object_iter_value(at), json_object_iter_key(at), 0});
+        list_slots(json_object_iter_value(at), slots);
+    }
+}
+
+static void change_a_slot(const slot_list *slots, uint64_t *random)
+{
+    static const double numbers[] = {0,    1,    2,    3,     4,     5,         6,    8,
+                                     12,   -1,   0.5,  1e-30, 1e11,  1e38,      5120, 5121,
+                                     5122, 5123, 5125, 5126,  65535, 4294967294};
+    slot target = slots->items[lsw_random(random) % slots->count];
+    slot donor = slots->items[lsw_random(random) % slots->count];
+    uint64_t kind = lsw_random(random) % 8;
+    if (kind == 0) {
+        json_object_del(target.holder, target.key != NULL ? target.key : "");
+        json_array_remove(target.holder, target.index);
+        return;
+    }
+    json_t *value = kind > 2 && json_is_number(target.value)
+                        ? json_real(numbers[lsw_random(random) % LSW_COUNT(numbers)])
+                        : json_deep_copy(donor.value);
+    if (target.key == NULL) {
+        json_array_set_new(target.holder, target.index, value);
+    } else {
+        json_object_set_new(target.holder, kind == 1 && donor.key ? donor.key : target.key, value);
+    }
+}
+
+/* Changed bytes seldom leave valid JSON, so most changes are made to its tree instead. */
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed)
+{
+    uint64_t random = seed;
+    json_t *root = seed % 4 != 0 ? json_loadb((const char *)bytes, size, 0, NULL) : NULL;
+    slot_list slots = {0};
+    list_slots(root, &slots);
+    char *text = NULL;
+    if (slots.count > 0) {
+        change_a_slot(&slots, &random);
+        text = json_dumps(root, JSON_COMPACT);
+    }
+    if (text != NULL && strlen(text) <= room) {
+        size = strlen(text);
+        memcpy(bytes, text, size);
+    } else {
+        size = LLVMFuzzerMutate(bytes, size, room);
+    }
+    free(text);
+    free(slots.items);
+    json_decref(root);
+    return size;
+}
 
 static void write_and_import_again(lsw_scene *scene, const lsw_settings *settings)
 {

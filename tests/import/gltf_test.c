@@ -75,6 +75,21 @@ START_TEST(strips_and_fans_keep_their_winding)
 }
 END_TEST
 
+START_TEST(a_primitive_keeps_only_the_vertices_that_it_uses)
+{
+    test_import import = import_with(
+        "{'nodes': [{'mesh': 0}], 'meshes': [{'primitives': [{'attributes': {'POSITION': 0},"
+        "'indices': 1}]}], 'accessors': ["
+        "{'bufferView': 0, 'componentType': 5126, 'count': 4, 'type': 'VEC3'},"
+        "{'bufferView': 1, 'byteOffset': 6, 'componentType': 5123, 'count': 3, 'type': "
+        "'SCALAR'}]}");
+    ck_assert_uint_eq(import.scene.world.meshes[0].vertex_count, 3);
+    ASSERT_VECTOR(test_corner(&import.scene.world, 0, 0), 2, 0, 0);
+    ASSERT_VECTOR(test_corner(&import.scene.world, 0, 2), 2, 0, 2);
+    test_import_free(&import);
+}
+END_TEST
+
 START_TEST(quantised_positions_are_scaled_by_their_type)
 {
     /* The bytes 7F 00 81 00, 00 7F 00 00 and 80 00 00 00. */
@@ -176,10 +191,9 @@ START_TEST(broken_files_are_refused_with_their_cause)
         {"{'nodes': [{'mesh': 1}], 'accessors': [{'componentType': 5126, 'count': 4000000000,"
          "'type': 'VEC3'}]}",
          "limit of 50000000 triangles"},
-        /* The header of a PNG of 20,000 by 1 pixels. */
-        {"{'images': [{'uri': "
-         "'data:;base64,iVBORw0KGgoAAAANSUhEUgAATiAAAAABCAIAAAAAAAAAAAAAAUlEQVQA'}]}",
-         "20000 by 1 pixels is past the limit"},
+        /* The header of a PNG of 100,000 by 100,000 pixels. */
+        {"{'images': [{'uri': 'data:;base64,iVBORw0KGgoAAAANSUhEUgABhqAAAYagCAIAAAAA'}]}",
+         "100000 by 100000 pixels is past the limit"},
     };
     for (size_t i = 0; i < LSW_COUNT(cases); i++) {
         test_write_gltf(cases[i][0]);
@@ -234,6 +248,7 @@ END_TEST
 
 TEST_SUITE(gltf_test, nodes_and_gpu_instances_share_meshes_and_have_their_own_places,
            materials_and_lights_keep_their_meaning, strips_and_fans_keep_their_winding,
+           a_primitive_keeps_only_the_vertices_that_it_uses,
            quantised_positions_are_scaled_by_their_type, glb_meshopt_and_draco_hold_the_same_square,
            textures_are_found_however_their_paths_are_written,
            a_missing_texture_or_a_skin_warns_and_bakes,

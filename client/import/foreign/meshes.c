@@ -1,3 +1,5 @@
+#include <meshoptimizer.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,13 +8,43 @@
 #include "common/image/image.h"
 #include "common/vector.h"
 
-static lsw_item add_attribute(lsw_document *document, json_t *primitive, const char *name,
-                              const void *floats, uint32_t count, uint32_t width)
+/* A mesh's attributes as arrays of floats, with one element for each of Assimp's vertices. */
+typedef struct attribute_list {
+    size_t count;
+    char names[3 + AI_MAX_NUMBER_OF_TEXTURECOORDS][24];
+    struct meshopt_Stream streams[3 + AI_MAX_NUMBER_OF_TEXTURECOORDS];
+} attribute_list;
+
+/* Takes over `floats`. */
+static void add_attribute(attribute_list *list, const char *name, const void *floats, size_t width)
 {
-    lsw_accessor accessor = lsw_accessor_of(floats, count, width, LSW_GLTF_F32);
-    lsw_item item = lsw_accessor_add(document, &accessor, false);
-    lsw_json_set_whole(lsw_json_make_object(primitive, "attributes"), name, item.index);
-    return item;
+    snprintf(list->names[list->count], sizeof list->names[0], "%s", name);
+    list->streams[list->count++] =
+        (struct meshopt_Stream){floats, width * sizeof(float), width * sizeof(float)};
+}
+
+/* Joins equal vertices here, since Assimp's own step overlooks second UVs and colours. */
+static void weld(lsw_document *document, attribute_list *list, uint32_t vertex_count,
+                 uint32_t *corners, size_t corner_count, json_t *attributes)
+{
+    uint32_t *remap = lsw_alloc(vertex_count, sizeof *remap);
+    uint32_t count = (uint32_t)meshopt_generateVertexRemapMulti(
+        remap, corners, corner_count, vertex_count, list->streams, list->count);
+    meshopt_remapIndexBuffer(corners, corners, corner_count, remap);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct meshopt_Stream *stream = &list->streams[i];
+        void *floats = lsw_alloc(count, stream->size);
+        meshopt_remapVertexBuffer(floats, stream->data, vertex_count, stream->size, remap);
+        free((void *)stream->data);
+        lsw_accessor accessor =
+            lsw_accessor_of(floats, count, (uint32_t)(stream->size / sizeof(float)), LSW_GLTF_F32);
+        lsw_item item = lsw_accessor_add(document, &accessor, false);
+        lsw_json_set_whole(attributes, list->names[i], item.index);
+        if (strcmp(list->names[i], "POSITION") == 0) {
+            lsw_accessor_set_bounds(item);
+        }
+    }
+    free(remap);
 }
 
 static bool normalize(vec3s *vector)
@@ -41,7 +73,7 @@ static vec3s *unit_normals(const struct aiMesh *mesh, const uint32_t *corners, s
     return normals;
 }
 
-static void add_uvs_and_colors(lsw_document *document, const struct aiMesh *mesh, json_t *primitive)
+static void add_uvs_and_colors(attribute_list *list, const struct aiMesh *mesh)
 {
     uint32_t count = mesh->mNumVertices;
     for (unsigned set = 0; set < AI_MAX_NUMBER_OF_TEXTURECOORDS && mesh->mTextureCoords[set];
@@ -53,7 +85,7 @@ static void add_uvs_and_colors(lsw_document *document, const struct aiMesh *mesh
             uvs[i] = isfinite(uv->x + uv->y) ? lsw_vec2(uv->x, 1 - uv->y) : lsw_vec2(0, 0);
         }
         char *name = lsw_format("TEXCOORD_%u", set);
-        add_attribute(document, primitive, name, uvs, count, 2);
+        add_attribute(list, name, uvs, 2);
         free(name);
     }
     if (mesh->mColors[0] != NULL) {
@@ -62,7 +94,7 @@ static void add_uvs_and_colors(lsw_document *document, const struct aiMesh *mesh
             float value = lsw_clampf(colors[i], 0, 1);
             colors[i] = i % 4 == 3 ? value : lsw_srgb_decode((uint8_t)lroundf(value * 255));
         }
-        add_attribute(document, primitive, "COLOR_0", colors, count, 4);
+        add_attribute(list, "COLOR_0", colors, 4);
     }
 }
 
@@ -86,14 +118,14 @@ static json_t *convert_primitive(lsw_conversion *conversion, const struct aiMesh
     }
     json_t *primitive = json_object();
     uint32_t count = mesh->mNumVertices;
-    lsw_accessor_set_bounds(add_attribute(document, primitive, "POSITION",
-                                          lsw_copy(mesh->mVertices, count, sizeof(vec3s)), count,
-                                          3));
+    attribute_list list = {0};
+    add_attribute(&list, "POSITION", lsw_copy(mesh->mVertices, count, sizeof(vec3s)), 3);
     if (mesh->mNormals != NULL) {
-        add_attribute(document, primitive, "NORMAL", unit_normals(mesh, corners, corner_count),
-                      count, 3);
+        add_attribute(&list, "NORMAL", unit_normals(mesh, corners, corner_count), 3);
     }
-    add_uvs_and_colors(document, mesh, primitive);
+    add_uvs_and_colors(&list, mesh);
+    weld(document, &list, count, corners, corner_count,
+         lsw_json_make_object(primitive, "attributes"));
     lsw_accessor indices = lsw_accessor_of(corners, corner_count, 1, LSW_GLTF_U32);
     lsw_json_set_whole(primitive, "indices", lsw_accessor_add(document, &indices, true).index);
     json_t *material = lsw_convert_material(conversion, mesh);

@@ -248,8 +248,7 @@ void lsw_foreign_read(lsw_document *document, const lsw_source *source, lsw_view
     }
     lsw_error error = {.message = "it has no nodes"};
     const struct aiScene *scene = conversion.scene = lsw_assimp_import(
-        &conversion.assimp, source, content,
-        aiProcess_Triangulate | aiProcess_JoinIdenticalVertices | aiProcess_GlobalScale, &error);
+        &conversion.assimp, source, content, aiProcess_Triangulate | aiProcess_GlobalScale, &error);
     const char *dot = strrchr(lsw_path_name(source->path), '.');
     if (scene != NULL && scene->mRootNode != NULL) {
         document->root = json_pack("{s{ss ss}}", "asset", "version", "2.0", "generator",
