@@ -128,8 +128,8 @@ static lsw_status refuse_unknown_keys(const lsw_yaml_node *mapping, const sectio
                                       lsw_error *error)
 {
     LSW_LIST(const char *) known = {0};
-    const lsw_option *tables[] = {kind->controls, kind->scalars, kind->triples};
-    for (size_t i = 0; i < LSW_COUNT(tables); i++) {
+    const lsw_option *tables[] = {kind->controls, kind->scalars, kind->triples, NULL};
+    for (size_t i = 0; tables[i] != NULL; i++) {
         for (const lsw_option *option = tables[i]; option->key != NULL; option++) {
             LSW_PUSH(&known, option->key);
         }
@@ -285,17 +285,22 @@ lsw_status lsw_scene_rules_read(const lsw_yaml_node *job, lsw_scene_rules *rules
     return sky != NULL && sky->kind != LSW_YAML_NULL ? read_sky(sky, rules, error) : LSW_OK;
 }
 
+static void free_rules(lsw_rules *rules)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        free(rules->items[i].glob);
+        free(rules->items[i].place);
+        json_decref(rules->items[i].values);
+    }
+    free(rules->items);
+}
+
 void lsw_scene_rules_free(lsw_scene_rules *rules)
 {
-    lsw_rules *lists[] = {&rules->lights, &rules->meshes, &rules->materials, &rules->exclusions};
-    for (size_t list = 0; list < LSW_COUNT(lists); list++) {
-        for (size_t i = 0; i < lists[list]->count; i++) {
-            free(lists[list]->items[i].glob);
-            free(lists[list]->items[i].place);
-            json_decref(lists[list]->items[i].values);
-        }
-        free(lists[list]->items);
-    }
+    free_rules(&rules->lights);
+    free_rules(&rules->meshes);
+    free_rules(&rules->materials);
+    free_rules(&rules->exclusions);
     free(rules->sky.place);
     free(rules->sky.image);
     *rules = (lsw_scene_rules){0};

@@ -1,6 +1,7 @@
-/* Neither of OpenEXR's C interfaces reads every file. The core library cannot decode DWA, and the
- * RGBA one holds only half floats, which end at 65,504. So full floats go through the first, and
- * all else, DWA being half precision inside, through the second. */
+/* Neither of OpenEXR's C interfaces reads every file. The core library cannot decode DWA and
+ * garbles floats in B44, and the RGBA one holds only half floats, which end at 65,504. So full
+ * floats go through the first, and all else, those two codecs being made for halves, through the
+ * second. */
 
 #include "common/image/exr_read.h"
 
@@ -143,8 +144,7 @@ static lsw_status read_opened(exr_const_context_t file, const char *path, lsw_im
     }
     *image = (lsw_image){(uint32_t)width, (uint32_t)height, 3,
                          lsw_alloc((size_t)(width * height), 3 * sizeof(float))};
-    if (!full_floats || compression == EXR_COMPRESSION_DWAA ||
-        compression == EXR_COMPRESSION_DWAB) {
+    if (!full_floats || compression >= EXR_COMPRESSION_B44) {
         return read_halves(path, window, image, error);
     }
     exr_result_t result = read_floats(file, storage == EXR_STORAGE_TILED, window.min.y, image);
