@@ -191,6 +191,9 @@ START_TEST(broken_files_are_refused_with_their_cause)
         {"{'nodes': [{'mesh': 1}], 'accessors': [{'componentType': 5126, 'count': 4000000000,"
          "'type': 'VEC3'}]}",
          "limit of 50000000 triangles"},
+        {"{'nodes': [{'mesh': 2}], 'accessors': [{'bufferView': 0, 'componentType': 5126, 'count': "
+         "4, 'type': 'VEC3'}, {'bufferView': 5, 'componentType': 5123, 'type': 'SCALAR'}]}",
+         "accessors[1]: 'count'"},
         /* The header of a PNG of 100,000 by 100,000 pixels. */
         {"{'images': [{'uri': 'data:;base64,iVBORw0KGgoAAAANSUhEUgABhqAAAYagCAIAAAAA'}]}",
          "100000 by 100000 pixels is past the limit"},

@@ -118,8 +118,8 @@ static bool open_present(lsw_item item, lsw_accessor *accessor)
     *accessor = lsw_accessor_of(zeros, lsw_item_whole(item, "count", 0), lsw_accessor_width(item),
                                 lsw_item_whole(item, "componentType", 0));
     accessor->normalized = lsw_item_truth(item, "normalized", false);
-    if (accessor->stride == 0) {
-        return lsw_item_fail(item, "'type' or 'componentType' is missing or unknown");
+    if (accessor->stride == 0 || !lsw_item_has(item, "count")) {
+        return lsw_item_fail(item, "'count', 'type' or 'componentType' is missing or unknown");
     }
     if (lsw_item_has(item, "bufferView")) {
         if (!locate(item, accessor)) {
