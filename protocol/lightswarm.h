@@ -5,7 +5,7 @@
  *
  * Calls block. One that can fail returns a status and fills its `error`. Arguments are borrowed
  * for the call unless a comment says otherwise. Set option structs with designated initialisers:
- * zero always means the default. */
+ * zero always means the default, and later releases give meaning to what is `reserved`. */
 
 #ifdef __cplusplus
 extern "C" {
@@ -99,6 +99,7 @@ typedef struct lsw_task_spec {
     size_t input_count;
     const lsw_channel_name *outputs; /* job channels; the task must write each */
     size_t output_count;
+    uint64_t reserved[4];
 } lsw_task_spec;
 
 typedef enum lsw_level {
@@ -114,12 +115,22 @@ LSW_API unsigned lsw_worker_threads(const lsw_worker *worker);
 
 /** Waits for a task; NULL when no more will come. Any number of threads may call it. */
 LSW_API lsw_task *lsw_worker_take(lsw_worker *worker);
+
+/** Call it once every task that was taken has ended. */
 LSW_API void lsw_worker_close(lsw_worker *worker);
 
 /** Both live until the task ends. The stack opens the task's inputs, the job's shared inputs and
  * the task's outputs, and nothing else. */
 LSW_API const lsw_task_spec *lsw_task_describe(const lsw_task *task);
 LSW_API lsw_stack *lsw_task_stack(lsw_task *task);
+
+/** For a task that a job file lists: its arguments, ending with NULL. NULL for any other task. */
+LSW_API const char *const *lsw_task_arguments(lsw_task *task);
+
+/** For such a task: the name of its `index`th input or output file, with the channel that holds
+ * it. NULL past the last. */
+LSW_API const char *lsw_task_input(lsw_task *task, size_t index, lsw_channel_ref *channel);
+LSW_API const char *lsw_task_output(lsw_task *task, size_t index, lsw_channel_name *channel);
 
 /** Says how far the task is, from 0 to 1; cheap enough for an inner loop. Time before the first
  * call counts as set-up. Returns false once the result is no longer wanted. */
@@ -153,7 +164,7 @@ LSW_API lsw_status lsw_client_open(const char *address, const char *key_file, ls
 LSW_API void lsw_client_close(lsw_client *client);
 
 /** A stack over the persistent channels and those of `job`, if that is not 0. It belongs to the
- * client, and lasts until the next call of this. */
+ * client, and lasts until this is called for another job. */
 LSW_API lsw_stack *lsw_client_stack(lsw_client *client, lsw_job_id job);
 
 typedef struct lsw_job_spec {
@@ -169,6 +180,7 @@ typedef struct lsw_job_spec {
     bool reproducible; /* pin the job to one numeric profile */
     uint64_t timeout_ms, task_timeout_ms;
     uint32_t max_attempts;
+    uint64_t reserved[16];
 } lsw_job_spec;
 
 /** A channel that a job brings along, and keeps in the store for as long as it lives. */
@@ -177,13 +189,15 @@ typedef struct lsw_upload {
     const void *bytes;
     size_t size;
     bool shared_input; /* an input of every task */
+    uint64_t reserved[4];
 } lsw_upload;
 
+/** A client puts together one job at a time. */
 LSW_API lsw_status lsw_job_open(lsw_client *client, const lsw_job_spec *spec, lsw_job **job,
                                 lsw_error *error);
 
-/** Sends those of `uploads` that the store lacks, without waiting for each to be durable; a late
- * failure is reported by lsw_job_submit. */
+/** Sends those of `uploads` that the store lacks; many in one call travel fastest. A late failure
+ * is reported by lsw_job_submit. */
 LSW_API lsw_status lsw_job_upload(lsw_job *job, const lsw_upload *uploads, size_t count,
                                   lsw_error *error);
 
@@ -224,6 +238,7 @@ typedef struct lsw_job_status {
     uint32_t warnings;
     uint32_t counter_count;
     lsw_counter counters[LSW_MAX_COUNTERS];
+    uint64_t reserved[16];
 } lsw_job_status;
 
 typedef enum lsw_job_event_kind {

@@ -15,6 +15,9 @@ lsw_status lsw_client_call(lsw_client *client, const char *name, const char *jso
 /** The coordinator's LSW_VERSION. */
 const char *lsw_client_coordinator_version(const lsw_client *client);
 
+/** Names the coordinator's store, and so the farm, whatever its address. */
+lsw_guid lsw_client_farm(const lsw_client *client);
+
 /** Makes any call that waits fail with LSW_E_CANCELLED while `*flag` is set, as by a signal
  * handler. The client stays usable. NULL ends this. */
 void lsw_client_set_interrupt(lsw_client *client, const volatile sig_atomic_t *flag);

@@ -1,0 +1,310 @@
+/* Putting a job together. Its parts stream to the coordinator unanswered, as a draft that lives on
+ * one link; only the submission waits, and its token makes it safe to repeat. */
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "protocol/channel/name.h"
+#include "protocol/client/session.h"
+#include "protocol/link/greeting.h"
+
+enum {
+    UPLOADS_IN_FLIGHT = LSW_MAX_STREAMS / 2
+};
+
+struct lsw_job {
+    lsw_client *client;
+    uint64_t generation;
+    lsw_guid token;
+    lsw_batch channels, tasks;
+    size_t task_count, upload_count, shared_count;
+    lsw_error failure; /* the first, after which the job can only be released */
+};
+
+static lsw_status check_count(size_t count, size_t limit, const char *what, lsw_error *error)
+{
+    if (count > limit) {
+        return lsw_error_set(error, LSW_E_LIMIT, "%zu %s are past the limit of %zu", count, what,
+                             limit);
+    }
+    return LSW_OK;
+}
+
+static lsw_status check_text(const char *text, size_t limit, const char *what, lsw_error *error)
+{
+    return check_count(text != NULL ? strlen(text) : 0, limit, what, error);
+}
+
+static lsw_status check_globs(const char *const *globs, lsw_error *error)
+{
+    for (size_t i = 0; globs != NULL && globs[i] != NULL; i++) {
+        LSW_TRY(check_count(i + 1, LSW_MAX_GLOBS, "globs of agent names", error));
+        LSW_TRY(check_text(globs[i], LSW_MAX_LABEL, "bytes in a glob of agent names", error));
+    }
+    return LSW_OK;
+}
+
+/* A program that sets a later release's option must not have it ignored. */
+static lsw_status check_reserved(const uint64_t *words, size_t count, lsw_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] != 0) {
+            return lsw_error_set(error, LSW_E_VERSION,
+                                 "an option is set that liblightswarm " LSW_VERSION " lacks");
+        }
+    }
+    return LSW_OK;
+}
+
+static lsw_status check_job(const lsw_job_spec *spec, lsw_error *error)
+{
+    if (spec->worker == NULL || spec->worker[0] == '\0') {
+        return lsw_error_set(error, LSW_E_INPUT, "a job must name its worker");
+    }
+    LSW_TRY(check_text(spec->name, LSW_MAX_LABEL, "bytes in the job's name", error));
+    LSW_TRY(check_text(spec->worker, LSW_MAX_NAME, "bytes in the worker's name", error));
+    LSW_TRY(check_text(spec->worker_version, LSW_MAX_NAME, "bytes in the worker's version", error));
+    LSW_TRY(check_text(spec->group, LSW_MAX_NAME, "bytes in the group's name", error));
+    LSW_TRY(check_globs(spec->allow, error));
+    LSW_TRY(check_globs(spec->deny, error));
+    return check_reserved(spec->reserved, LSW_COUNT(spec->reserved), error);
+}
+
+static lsw_status check_ref(lsw_channel_ref channel, lsw_error *error)
+{
+    if (channel.scope > LSW_CHANNEL_JOB) {
+        return lsw_error_set(error, LSW_E_INPUT, "channel %s: its scope is neither of the two",
+                             lsw_channel_format(channel.name).text);
+    }
+    return lsw_channel_check(channel.name, error);
+}
+
+static lsw_status check_task(const lsw_task_spec *task, lsw_error *error)
+{
+    if (!isfinite(task->cost) || task->cost < 0) {
+        return lsw_error_set(error, LSW_E_INPUT, "a task cannot cost %g", task->cost);
+    }
+    LSW_TRY(check_count(task->parameter_size, LSW_MAX_PARAMETER_BYTES,
+                        "bytes of a task's parameters", error));
+    LSW_TRY(check_count(task->input_count, LSW_MAX_INPUTS, "inputs of a task", error));
+    LSW_TRY(check_count(task->output_count, LSW_MAX_OUTPUTS, "outputs of a task", error));
+    for (size_t i = 0; i < task->input_count; i++) {
+        LSW_TRY(check_ref(task->inputs[i], error));
+    }
+    for (size_t i = 0; i < task->output_count; i++) {
+        LSW_TRY(lsw_channel_check(task->outputs[i], error));
+    }
+    return check_reserved(task->reserved, LSW_COUNT(task->reserved), error);
+}
+
+static lsw_status check_draft(const lsw_job *job, lsw_error *error)
+{
+    if (job->failure.status == LSW_OK && job->generation == job->client->generation) {
+        return LSW_OK;
+    }
+    *error = job->failure.status != LSW_OK ? job->failure : job->client->lost;
+    return error->status;
+}
+
+static lsw_status keep(lsw_job *job, lsw_status status, const lsw_error *error)
+{
+    if (status != LSW_OK) {
+        job->failure = *error;
+    }
+    return status;
+}
+
+static bool is_sent(const void *subject)
+{
+    const lsw_job *job = subject;
+    return job->generation == job->client->generation && lsw_link_backlog(job->client->link) == 0;
+}
+
+static lsw_status send_beyond(lsw_job *job, lsw_batch *batch, size_t kept, lsw_error *error)
+{
+    LSW_TRY(check_draft(job, error));
+    if (batch->frames.size <= kept) {
+        return LSW_OK;
+    }
+    lsw_link_send_batch(job->client->link, batch);
+    return lsw_client_wait(job->client, job->generation, is_sent, job, error);
+}
+
+lsw_status lsw_job_open(lsw_client *client, const lsw_job_spec *spec, lsw_job **job,
+                        lsw_error *error)
+{
+    *job = NULL;
+    if (client->drafting) {
+        return lsw_error_set(error, LSW_E_STATE, "submit or discard the open job first");
+    }
+    LSW_TRY(check_job(spec, error));
+    uv_run(&client->loop, UV_RUN_NOWAIT);
+    LSW_TRY(lsw_client_connect(client, client->patience_ms, error));
+    *job = lsw_alloc(1, sizeof **job);
+    **job = (lsw_job){client, client->generation, lsw_guid_random(),
+                      .channels.type = LSW_MSG_JOB_CHANNELS, .tasks.type = LSW_MSG_JOB_TASKS};
+    client->drafting = true;
+    lsw_link_send(client->link,
+                  &(lsw_message){LSW_MSG_JOB_OPEN, .job_open = {(*job)->token, *spec}});
+    return LSW_OK;
+}
+
+/* ---- Uploads ---- */
+
+static lsw_status describe(lsw_job *job, const lsw_upload *upload, lsw_entry *entry,
+                           lsw_error *error)
+{
+    job->shared_count += upload->shared_input;
+    LSW_TRY(check_count(++job->upload_count, LSW_MAX_JOB_UPLOADS, "uploads of a job", error));
+    LSW_TRY(check_count(job->shared_count, LSW_MAX_INPUTS, "shared inputs of a job", error));
+    LSW_TRY(check_count(upload->size, LSW_MAX_CHANNEL_BYTES, "bytes in a channel", error));
+    LSW_TRY(check_ref(upload->channel, error));
+    LSW_TRY(check_reserved(upload->reserved, LSW_COUNT(upload->reserved), error));
+    lsw_body body = {lsw_hash_of(upload->bytes, upload->size), upload->size, upload->size, false};
+    *entry = (lsw_entry){.channel = upload->channel, body, upload->shared_input, {0}};
+    return LSW_OK;
+}
+
+static lsw_status settle(lsw_client *client, lsw_client_upload *upload, lsw_status so_far,
+                         lsw_error *error)
+{
+    if (so_far == LSW_OK && upload->stored.number != 0) {
+        so_far = lsw_client_await(client, &upload->stored, LSW_MSG_REPLY, error);
+    }
+    lsw_client_upload_release(client, upload);
+    return so_far;
+}
+
+/* Puts small bodies into their entries and streams the others, several syncing at once. */
+static lsw_status supply(lsw_job *job, const lsw_missing *missing, const lsw_upload *uploads,
+                         lsw_entry *entries, size_t count, lsw_error *error)
+{
+    lsw_client_upload *flights = lsw_alloc(UPLOADS_IN_FLIGHT, sizeof *flights);
+    lsw_status status = LSW_OK;
+    for (size_t i = 0, started = 0; i < missing->indices.count && status == LSW_OK; i++) {
+        size_t index = missing->indices.items[i];
+        if (index >= count) {
+            status =
+                lsw_error_set(error, LSW_E_PROTOCOL, "the coordinator wants an unoffered body");
+            break;
+        }
+        lsw_bytes bytes = {uploads[index].bytes, uploads[index].size};
+        if (lsw_body_is_small(&entries[index].body)) {
+            entries[index].bytes = bytes;
+            continue;
+        }
+        lsw_client_upload *flight = &flights[started++ % UPLOADS_IN_FLIGHT];
+        status = settle(job->client, flight, check_draft(job, error), error);
+        status = status ? status : check_draft(job, error);
+        status = status ? status : lsw_client_upload_write(job->client, flight, bytes, error);
+        if (status == LSW_OK) {
+            lsw_stream_end(&flight->stream, NULL);
+        }
+    }
+    for (size_t i = 0; i < UPLOADS_IN_FLIGHT; i++) {
+        status = settle(job->client, &flights[i], status, error);
+    }
+    free(flights);
+    return status;
+}
+
+static lsw_status offer(lsw_job *job, const lsw_upload *uploads, lsw_entry *entries, size_t count,
+                        lsw_error *error)
+{
+    lsw_hash *hashes = lsw_alloc(count, sizeof *hashes);
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = entries[i].body.hash;
+    }
+    lsw_question question;
+    lsw_client_pose(job->client, &(lsw_message){LSW_MSG_OFFER, .hashes = {0, {hashes, count}}},
+                    &question);
+    free(hashes);
+    lsw_status status = lsw_client_await(job->client, &question, LSW_MSG_MISSING, error);
+    if (status == LSW_OK) {
+        status = supply(job, &question.answer.missing, uploads, entries, count, error);
+    }
+    lsw_client_forget(job->client, &question);
+    return status;
+}
+
+static lsw_status upload_batch(lsw_job *job, const lsw_upload *uploads, lsw_entry *entries,
+                               size_t count, lsw_error *error)
+{
+    LSW_TRY(check_draft(job, error));
+    for (size_t i = 0; i < count; i++) {
+        LSW_TRY(describe(job, &uploads[i], &entries[i], error));
+    }
+    LSW_TRY(offer(job, uploads, entries, count, error));
+    for (size_t i = 0; i < count; i++) {
+        lsw_batch_add(&job->channels, &entries[i]);
+        LSW_TRY(send_beyond(job, &job->channels, i + 1 < count ? LSW_BATCH_BYTES : 0, error));
+    }
+    return LSW_OK;
+}
+
+lsw_status lsw_job_upload(lsw_job *job, const lsw_upload *uploads, size_t count, lsw_error *error)
+{
+    lsw_entry *entries = lsw_alloc(LSW_MIN(count, LSW_MAX_BATCH), sizeof *entries);
+    lsw_status status = LSW_OK;
+    for (size_t at = 0; at < count && status == LSW_OK; at += LSW_MAX_BATCH) {
+        status =
+            upload_batch(job, uploads + at, entries, LSW_MIN(count - at, LSW_MAX_BATCH), error);
+    }
+    free(entries);
+    return keep(job, status, error);
+}
+
+/* ---- Tasks and submission ---- */
+
+static lsw_status add_task(lsw_job *job, const lsw_task_spec *task, lsw_error *error)
+{
+    LSW_TRY(check_count(++job->task_count, LSW_MAX_JOB_TASKS, "tasks of a job", error));
+    LSW_TRY(check_task(task, error));
+    lsw_batch_add(&job->tasks, task);
+    return send_beyond(job, &job->tasks, LSW_INLINE_BYTES, error);
+}
+
+lsw_status lsw_job_add_task(lsw_job *job, const lsw_task_spec *task, lsw_error *error)
+{
+    return keep(job, add_task(job, task, error), error);
+}
+
+static lsw_status submit(lsw_job *job, lsw_job_id *id, lsw_error *error)
+{
+    lsw_client *client = job->client;
+    LSW_TRY(check_draft(job, error));
+    lsw_link_send_batch(client->link, &job->tasks);
+    lsw_question question = {0};
+    lsw_message request = {LSW_MSG_JOB_SUBMIT, .job_submit = {.token = job->token}};
+    lsw_status status = lsw_client_ask(client, &request, LSW_MSG_REPLY, &question, error);
+    *id = status == LSW_OK ? question.answer.reply.number : 0;
+    lsw_client_forget(client, &question);
+    if (status == LSW_E_NOT_FOUND && job->generation != client->generation) {
+        return lsw_error_set(error, LSW_E_UNREACHABLE,
+                             "the link to %s broke before the job was stored; submit it again",
+                             client->address);
+    }
+    return status;
+}
+
+lsw_status lsw_job_submit(lsw_job *job, lsw_job_id *id, lsw_error *error)
+{
+    lsw_status status = submit(job, id, error);
+    lsw_job_discard(job);
+    return status;
+}
+
+void lsw_job_discard(lsw_job *job)
+{
+    if (job == NULL) {
+        return;
+    }
+    if (job->generation == job->client->generation) {
+        lsw_link_send(job->client->link, &(lsw_message){.type = LSW_MSG_JOB_DISCARD});
+    }
+    job->client->drafting = false;
+    lsw_buffer_free(&job->channels.frames);
+    lsw_buffer_free(&job->tasks.frames);
+    free(job);
+}

@@ -1,0 +1,283 @@
+#include "protocol/client/session.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/guid.h"
+#include "common/text.h"
+#include "protocol/channel/stack.h"
+#include "protocol/link/address.h"
+#include "protocol/link/greeting.h"
+
+enum {
+    TICK_MS = 50, /* how soon an interrupt is noticed */
+    DEFAULT_PATIENCE_MS = 30000,
+};
+
+/* Every request and every answer begins with its number. */
+static uint64_t number_of(const lsw_message *message)
+{
+    return message->reply.request;
+}
+
+static void refuse(lsw_client *client, lsw_status status, const char *text)
+{
+    lsw_error why;
+    lsw_error_set(&why, status, "%s", text);
+    lsw_link_close(client->link, &why);
+}
+
+static void on_welcome(lsw_client *client, const lsw_welcome *welcome)
+{
+    if (client->ever_welcomed && !lsw_guid_equal(client->farm, welcome->farm)) {
+        refuse(client, LSW_E_STATE, "it came back with another store");
+        return;
+    }
+    client->welcomed = client->ever_welcomed = true;
+    client->farm = welcome->farm;
+    snprintf(client->coordinator_version, sizeof client->coordinator_version, "%s",
+             welcome->software);
+    lsw_link_set_heartbeat(client->link, welcome->heartbeat_ms, welcome->silence_ms);
+}
+
+static void on_answer(lsw_client *client, const lsw_message *message)
+{
+    lsw_question *question = client->questions;
+    while (question != NULL && question->number != number_of(message)) {
+        question = question->next;
+    }
+    if (question == NULL || question->answered) {
+        return; /* its caller was interrupted */
+    }
+    if (message->type == LSW_MSG_REPLY) {
+        lsw_buffer_print(&question->text, "%s", message->reply.text);
+        question->answer = *message;
+        question->answer.reply.text = (const char *)question->text.bytes;
+        question->answered = !message->reply.more;
+    } else {
+        question->answer = lsw_message_copy(message, &question->arena);
+        question->answered = true;
+    }
+}
+
+static void on_message(void *context, const lsw_message *message)
+{
+    switch (message->type) {
+    case LSW_MSG_WELCOME:
+        on_welcome(context, &message->welcome);
+        break;
+    case LSW_MSG_REPLY:
+    case LSW_MSG_MISSING:
+    case LSW_MSG_CHANNEL:
+    case LSW_MSG_EVENTS:
+        on_answer(context, message);
+        break;
+    default:
+        refuse(context, LSW_E_PROTOCOL, "it sent a message that is not meant for a client");
+    }
+}
+
+static void on_close(void *context, const lsw_error *why)
+{
+    lsw_client *client = context;
+    bool passing = why->status == LSW_OK || why->status == LSW_E_TIMEOUT ||
+                   why->status == LSW_E_UNREACHABLE || why->status == LSW_E_CANCELLED;
+    lsw_error_set(&client->lost, passing ? LSW_E_UNREACHABLE : why->status,
+                  "%s the coordinator at %s: %s",
+                  client->welcomed ? "lost" : (passing ? "cannot reach" : "cannot use"),
+                  client->address, why->status == LSW_OK ? "it stopped" : why->message);
+    client->link = NULL;
+    client->welcomed = false;
+    client->generation++;
+}
+
+static lsw_status check_interrupt(const lsw_client *client, lsw_error *error)
+{
+    bool interrupted = client->interrupt != NULL && *client->interrupt != 0;
+    return interrupted ? lsw_error_set(error, LSW_E_CANCELLED, "interrupted") : LSW_OK;
+}
+
+lsw_status lsw_client_wait(lsw_client *client, uint64_t generation, bool (*is_ready)(const void *),
+                           const void *subject, lsw_error *error)
+{
+    /* A blocking turn would wait even if what it sends first is all that is awaited. */
+    for (uv_run_mode mode = UV_RUN_NOWAIT; !is_ready(subject); mode = UV_RUN_ONCE) {
+        if (generation != client->generation) {
+            *error = client->lost;
+            return error->status;
+        }
+        LSW_TRY(check_interrupt(client, error));
+        uv_run(&client->loop, mode);
+    }
+    return LSW_OK;
+}
+
+lsw_status lsw_client_sleep(lsw_client *client, uint64_t duration_ms, lsw_error *error)
+{
+    for (uint64_t slept = 0; slept < duration_ms; slept += TICK_MS) {
+        LSW_TRY(check_interrupt(client, error));
+        uv_sleep((unsigned)LSW_MIN(duration_ms - slept, TICK_MS));
+    }
+    return LSW_OK;
+}
+
+static bool is_welcomed(const void *client)
+{
+    return ((const lsw_client *)client)->welcomed;
+}
+
+static lsw_status dial(lsw_client *client, lsw_error *error)
+{
+    if (client->link == NULL) {
+        lsw_key key;
+        LSW_TRY(lsw_key_load(client->key_file, &key, error));
+        lsw_link_handler handler = {client, NULL, on_message, on_close};
+        client->link = lsw_link_dial(&client->loop, client->address, &key, handler);
+        lsw_identity identity = lsw_identity_of_process();
+        lsw_message hello = lsw_greeting(&identity);
+        lsw_link_send(client->link, &hello);
+        lsw_link_set_heartbeat(client->link, LSW_HANDSHAKE_MS / 10, LSW_HANDSHAKE_MS);
+    }
+    return lsw_client_wait(client, client->generation, is_welcomed, client, error);
+}
+
+lsw_status lsw_client_connect(lsw_client *client, uint64_t patience_ms, lsw_error *error)
+{
+    uint64_t began_ns = uv_hrtime();
+    for (unsigned failures = 0;; failures++) {
+        lsw_status status = dial(client, error);
+        if (status != LSW_E_UNREACHABLE || (uv_hrtime() - began_ns) / 1000000 >= patience_ms) {
+            return status;
+        }
+        LSW_TRY(lsw_client_sleep(client, lsw_redial_delay_ms(failures), error));
+    }
+}
+
+void lsw_client_pose(lsw_client *client, lsw_message *request, lsw_question *question)
+{
+    *question = (lsw_question){.next = client->questions,
+                               .number = ++client->last_number,
+                               .generation = client->generation};
+    client->questions = question;
+    request->reply.request = question->number;
+    lsw_link_send(client->link, request);
+}
+
+static bool is_answered(const void *question)
+{
+    return ((const lsw_question *)question)->answered;
+}
+
+lsw_status lsw_client_await(lsw_client *client, lsw_question *question, lsw_message_type expected,
+                            lsw_error *error)
+{
+    LSW_TRY(lsw_client_wait(client, question->generation, is_answered, question, error));
+    const lsw_message *answer = &question->answer;
+    if (answer->type == LSW_MSG_REPLY && answer->reply.status != LSW_OK) {
+        return lsw_error_set(error, answer->reply.status, "%s", answer->reply.text);
+    }
+    if (answer->type != expected) {
+        return lsw_error_set(error, LSW_E_PROTOCOL, "the coordinator answered with %s, not %s",
+                             lsw_message_name(answer->type), lsw_message_name(expected));
+    }
+    return LSW_OK;
+}
+
+void lsw_client_forget(lsw_client *client, lsw_question *question)
+{
+    for (lsw_question **at = &client->questions; *at != NULL; at = &(*at)->next) {
+        if (*at == question) {
+            *at = question->next;
+            break;
+        }
+    }
+    lsw_arena_free(&question->arena);
+    lsw_buffer_free(&question->text);
+    *question = (lsw_question){0};
+}
+
+lsw_status lsw_client_ask(lsw_client *client, lsw_message *request, lsw_message_type expected,
+                          lsw_question *question, lsw_error *error)
+{
+    enum {
+        MAX_REPEATS = 5
+    };
+    for (unsigned repeats = 0;; repeats++) {
+        LSW_TRY(lsw_client_connect(client, client->patience_ms, error));
+        lsw_client_pose(client, request, question);
+        lsw_status status = lsw_client_await(client, question, expected, error);
+        if (status != LSW_E_UNREACHABLE || repeats == MAX_REPEATS) {
+            return status;
+        }
+        lsw_client_forget(client, question);
+    }
+}
+
+static void on_tick(uv_timer_t *tick)
+{
+    uv_stop(tick->loop);
+}
+
+lsw_status lsw_client_open(const char *address, const char *key_file, lsw_client **client,
+                           lsw_error *error)
+{
+    *client = NULL;
+    address = lsw_address_or_default(address);
+    LSW_TRY(lsw_address_parse(address, &(lsw_address){0}, error));
+    lsw_client *self = lsw_alloc(1, sizeof *self);
+    int failure = uv_loop_init(&self->loop);
+    if (failure != 0) {
+        free(self);
+        return lsw_error_set(error, LSW_E_IO, "making an event loop: %s", uv_strerror(failure));
+    }
+    self->address = lsw_format("%s", address);
+    self->key_file = key_file != NULL ? lsw_format("%s", key_file) : NULL;
+    self->patience_ms = DEFAULT_PATIENCE_MS;
+    uv_timer_init(&self->loop, &self->tick);
+    uv_timer_start(&self->tick, on_tick, TICK_MS, TICK_MS);
+    if (lsw_client_connect(self, 0, error) != LSW_OK) {
+        lsw_client_close(self);
+        return error->status;
+    }
+    *client = self;
+    return LSW_OK;
+}
+
+void lsw_client_close(lsw_client *client)
+{
+    if (client == NULL) {
+        return;
+    }
+    lsw_stack_free(client->stack);
+    if (client->link != NULL) {
+        lsw_link_close(client->link, NULL);
+    }
+    uv_close((uv_handle_t *)&client->tick, NULL);
+    uv_run(&client->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&client->loop);
+    free(client->address);
+    free(client->key_file);
+    free(client);
+}
+
+const char *lsw_client_coordinator_version(const lsw_client *client)
+{
+    return client->coordinator_version;
+}
+
+lsw_guid lsw_client_farm(const lsw_client *client)
+{
+    return client->farm;
+}
+
+void lsw_client_set_interrupt(lsw_client *client, const volatile sig_atomic_t *flag)
+{
+    client->interrupt = flag;
+}
+
+void lsw_client_set_patience(lsw_client *client, uint64_t patience_ms)
+{
+    client->patience_ms = patience_ms;
+    client->patience_is_set = true;
+}
