@@ -7,6 +7,20 @@
 
 #define RADIANS_PER_DEGREE (M_PI / 180)
 
+/* The branches that have a light, by their place in the tree. */
+typedef LSW_LIST(uint32_t) lamp_list;
+
+static lamp_list list_lamps(const lsw_tree *tree)
+{
+    lamp_list lamps = {0};
+    for (uint32_t i = 0; i < tree->count; i++) {
+        if (lsw_node_light(tree->branches[i].node).json != NULL) {
+            LSW_PUSH(&lamps, i);
+        }
+    }
+    return lamps;
+}
+
 static lsw_item values_of(const lsw_import *import, const lsw_rule *rule)
 {
     return (lsw_item){.document = import->document, .json = rule->values};
@@ -69,17 +83,21 @@ static bool was_added_by(lsw_item node, const lsw_rule *rule)
 }
 
 /* Baking a scene.glb with the job that made it replaces the job's lights; it must not add more. */
-static lsw_item node_for(const lsw_rule *rule, lsw_item holder, const char *key)
+static lsw_item node_for(lsw_import *import, const lamp_list *lamps, const lsw_rule *rule,
+                         const lsw_branch *parent)
 {
-    for (uint32_t i = 0; i < lsw_item_length(holder, key); i++) {
-        lsw_item node =
-            lsw_item_resolve(holder, json_array_get(json_object_get(holder.json, key), i), "nodes");
-        if (was_added_by(node, rule)) {
-            return node;
+    for (size_t i = 0; i < lamps->count; i++) {
+        const lsw_branch *lamp = &import->tree.branches[lamps->items[i]];
+        if (lamp->parent == parent && was_added_by(lamp->node, rule)) {
+            return lamp->node;
         }
     }
-    lsw_item node = lsw_table_add(holder.document, "nodes", json_object());
-    json_array_append_new(lsw_json_make_array(holder.json, key), json_integer(node.index));
+    if (parent != NULL) {
+        return lsw_node_add_child(parent->node, json_object());
+    }
+    lsw_item node = lsw_table_add(import->document, "nodes", json_object());
+    json_array_append_new(lsw_json_make_array(import->tree.scene.json, "nodes"),
+                          json_integer(node.index));
     return node;
 }
 
@@ -90,11 +108,11 @@ static void point_at_light(lsw_item node, uint32_t light)
 
 /* Makes a light of the right type in the right place; the rule's other keys follow with all rules.
  */
-static void add_light(lsw_import *import, const lsw_rule *rule, const lsw_branch *parent)
+static void add_light(lsw_import *import, const lamp_list *lamps, const lsw_rule *rule,
+                      const lsw_branch *parent)
 {
     lsw_item values = values_of(import, rule);
-    lsw_item node = parent != NULL ? node_for(rule, parent->node, "children")
-                                   : node_for(rule, import->tree.scene, "nodes");
+    lsw_item node = node_for(import, lamps, rule, parent);
     bool key_is_glob = parent != NULL && !lsw_item_has(values, "node");
     json_t *name = key_is_glob ? json_sprintf("%s_light", parent->name) : json_string(rule->glob);
     json_t *matrix = light_matrix(values, parent ? parent->node : import->tree.scene, node);
@@ -116,22 +134,22 @@ static void add_light(lsw_import *import, const lsw_rule *rule, const lsw_branch
     point_at_light(node, lsw_table_add(import->document, "lights", light).index);
 }
 
-static void add_lights(lsw_import *import, const lsw_rule *rule)
+static void add_lights(lsw_import *import, const lamp_list *lamps, const lsw_rule *rule)
 {
     lsw_item values = values_of(import, rule);
     const char *named = lsw_item_text(values, "node", NULL);
     bool sun = strcmp(lsw_item_text(values, "type", ""), "sun") == 0;
     if (named == NULL && (sun || lsw_item_has(values, "position"))) {
-        add_light(import, rule, NULL);
+        add_light(import, lamps, rule, NULL);
         return;
     }
     bool *matched = lsw_import_match(import, named != NULL ? named : rule->glob, NULL);
     bool any = false;
     for (uint32_t i = 0; i < import->tree.count; i++) {
         const lsw_branch *branch = &import->tree.branches[i];
-        lsw_item record = lsw_item_record(branch->node);
-        if (matched[i] && !lsw_item_has(record, "added") && !lsw_item_has(record, "source_node")) {
-            add_light(import, rule, branch);
+        if (matched[i] && !lsw_item_has(lsw_item_record(branch->node), "added") &&
+            !lsw_item_has(lsw_item_record(branch->node), "source_node")) {
+            add_light(import, lamps, rule, branch);
             any = true;
         }
     }
@@ -229,14 +247,15 @@ static bool light_follows_parent(const lsw_branch *branch)
     return lsw_node_light(branch->parent->node).json == NULL;
 }
 
-static void gather_rule(lsw_import *import, const lsw_rule *rule, json_t **given)
+static void gather_rule(lsw_import *import, const lamp_list *lamps, const lsw_rule *rule,
+                        json_t **given)
 {
     bool adds = lsw_item_has(values_of(import, rule), "type");
-    bool *matched = lsw_import_match(import, rule->glob, light_follows_parent);
+    bool *matched = adds ? NULL : lsw_import_match(import, rule->glob, light_follows_parent);
     bool any = adds;
-    for (uint32_t i = 0; i < import->tree.count; i++) {
-        lsw_item node = import->tree.branches[i].node;
-        if ((adds ? was_added_by(node, rule) : matched[i]) && lsw_node_light(node).json != NULL) {
+    for (size_t i = 0; i < lamps->count; i++) {
+        uint32_t branch = lamps->items[i];
+        if (adds ? was_added_by(import->tree.branches[branch].node, rule) : matched[branch]) {
             given[i] = given[i] != NULL ? given[i] : json_object();
             json_object_update(given[i], rule->values);
             any = true;
@@ -248,41 +267,47 @@ static void gather_rule(lsw_import *import, const lsw_rule *rule, json_t **given
     free(matched);
 }
 
+static void add_all_lights(lsw_import *import, const lsw_rules *rules)
+{
+    lamp_list lamps = list_lamps(&import->tree);
+    bool added = false;
+    for (size_t i = 0; i < rules->count && lsw_document_is_sound(import->document); i++) {
+        if (lsw_item_has(values_of(import, &rules->items[i]), "type")) {
+            add_lights(import, &lamps, &rules->items[i]);
+            added = true;
+        }
+    }
+    free(lamps.items);
+    if (added) {
+        lsw_tree_free(&import->tree);
+        import->tree = lsw_tree_make(import->document);
+    }
+}
+
 void lsw_import_edit_lights(lsw_import *import)
 {
     lsw_document *document = import->document;
     const lsw_rules *rules = &import->settings->rules->lights;
-    bool added = false;
-    for (size_t i = 0; i < rules->count && lsw_document_is_sound(document); i++) {
-        if (lsw_item_has(values_of(import, &rules->items[i]), "type")) {
-            add_lights(import, &rules->items[i]);
-            added = true;
-        }
-    }
-    if (added) {
-        lsw_tree_free(&import->tree);
-        import->tree = lsw_tree_make(document);
-    }
-    json_t **given = lsw_alloc(import->tree.count, sizeof(json_t *));
+    add_all_lights(import, rules);
+    lamp_list lamps = list_lamps(&import->tree);
+    json_t **given = lsw_alloc(lamps.count, sizeof(json_t *));
     for (size_t i = 0; i < rules->count; i++) {
-        gather_rule(import, &rules->items[i], given);
+        gather_rule(import, &lamps, &rules->items[i], given);
     }
     uint32_t light_count = lsw_table_size(document, "lights");
     uint32_t *users = lsw_alloc(light_count, sizeof *users);
-    for (uint32_t i = 0; light_count > 0 && i < import->tree.count; i++) {
-        lsw_item light = lsw_node_light(import->tree.branches[i].node);
-        if (light.json != NULL && strcmp(light.table, "lights") == 0) {
+    for (size_t i = 0; i < lamps.count; i++) {
+        lsw_item light = lsw_node_light(import->tree.branches[lamps.items[i]].node);
+        if (strcmp(light.table, "lights") == 0) {
             users[light.index]++;
         }
     }
-    for (uint32_t i = 0; i < import->tree.count; i++) {
-        const lsw_branch *branch = &import->tree.branches[i];
-        if (lsw_node_light(branch->node).json != NULL) {
-            edit_light(import, branch, (lsw_item){.document = document, .json = given[i]}, users,
-                       light_count);
-        }
+    for (size_t i = 0; i < lamps.count; i++) {
+        edit_light(import, &import->tree.branches[lamps.items[i]],
+                   (lsw_item){.document = document, .json = given[i]}, users, light_count);
         json_decref(given[i]);
     }
     free(users);
     free(given);
+    free(lamps.items);
 }
