@@ -10,8 +10,6 @@
 #include "client/import/gltf/load.h"
 #include "client/import/gltf/tree.h"
 
-#define INSTANCING "EXT_mesh_gpu_instancing"
-
 /* Beside each mesh of the source. */
 typedef struct source_mesh {
     lsw_item item;  /* holds a reference, since its place in the table may be taken */
@@ -221,7 +219,7 @@ static void divide_node(writer *out, const node_span *span)
     free(copies);
     json_object_del(node.json, "mesh");
     json_object_del(node.json, "weights");
-    lsw_item_drop_extension(node, INSTANCING);
+    lsw_item_drop_extension(node, LSW_GPU_INSTANCING);
     json_object_set_new(lsw_item_make_record(node), "divided", json_true());
 }
 
@@ -253,10 +251,11 @@ static void change_nodes(writer *out)
     bool instanced = false;
     for (uint32_t i = 0; i < lsw_table_size(document, "nodes"); i++) {
         instanced |=
-            lsw_item_extension(lsw_table_item(document, "nodes", i), INSTANCING).json != NULL;
+            lsw_item_extension(lsw_table_item(document, "nodes", i), LSW_GPU_INSTANCING).json !=
+            NULL;
     }
     if (!instanced) {
-        lsw_document_drop_extension(document, INSTANCING);
+        lsw_document_drop_extension(document, LSW_GPU_INSTANCING);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/import/gltf/load.h"
+#include "client/import/gltf/tree.h"
 
 typedef LSW_LIST(lsw_item) item_list;
 typedef LSW_LIST(json_t *) reference_list;
@@ -152,9 +153,8 @@ static reference_list accessor_references(lsw_document *document)
     free(primitives.items);
     for (uint32_t i = 0; i < lsw_table_size(document, "nodes"); i++) {
         lsw_item node = lsw_table_item(document, "nodes", i);
-        add_attributes(
-            &references,
-            lsw_item_child(lsw_item_extension(node, "EXT_mesh_gpu_instancing"), "attributes"));
+        add_attributes(&references,
+                       lsw_item_child(lsw_item_extension(node, LSW_GPU_INSTANCING), "attributes"));
     }
     for (uint32_t i = 0; i < lsw_table_size(document, "animations"); i++) {
         lsw_item animation = lsw_table_item(document, "animations", i);

@@ -5,8 +5,6 @@
 #include "common/guid.h"
 #include "common/text.h"
 
-#define INSTANCING "EXT_mesh_gpu_instancing"
-
 static const lsw_pose at_rest = {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}};
 
 typedef struct walk {
@@ -200,7 +198,8 @@ void lsw_tree_free(lsw_tree *tree)
 
 uint32_t lsw_node_copy_count(lsw_item node)
 {
-    lsw_item attributes = lsw_item_child(lsw_item_extension(node, INSTANCING), "attributes");
+    lsw_item attributes =
+        lsw_item_child(lsw_item_extension(node, LSW_GPU_INSTANCING), "attributes");
     const char *first = json_object_iter_key(json_object_iter(attributes.json));
     return first ? lsw_item_whole(lsw_item_follow(attributes, first, "accessors"), "count", 0) : 0;
 }
@@ -222,7 +221,7 @@ lsw_pose *lsw_node_copies(lsw_item node)
     for (size_t p = 0; p < LSW_COUNT(parts); p++) {
         lsw_accessor accessor;
         lsw_item item =
-            lsw_primitive_attribute(lsw_item_extension(node, INSTANCING), parts[p].name);
+            lsw_primitive_attribute(lsw_item_extension(node, LSW_GPU_INSTANCING), parts[p].name);
         if (lsw_accessor_open(item, &accessor) &&
             (accessor.count != count || accessor.width != parts[p].width)) {
             lsw_item_fail(node, "%s does not fit its %u instances", parts[p].name, count);

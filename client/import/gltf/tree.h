@@ -6,6 +6,8 @@
 #include "client/import/gltf/accessor.h"
 #include "common/transform.h"
 
+#define LSW_GPU_INSTANCING "EXT_mesh_gpu_instancing"
+
 enum {
     LSW_MAX_NESTING = 256,
     LSW_MAX_INSTANCES = 1000000,
