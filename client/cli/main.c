@@ -1,6 +1,116 @@
-#include <stdio.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
 
-int main(void)
+#include "agent/lighting/worker.h"
+#include "client/cli/help.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/print.h"
+#include "common/log.h"
+
+enum {
+    EXIT_DONE,
+    EXIT_WORK_FAILED,
+    EXIT_BAD_INPUT,
+    EXIT_NO_FARM
+};
+
+static int exit_status_of(lsw_status status)
 {
-    return puts("lightswarm " LSW_VERSION) < 0;
+    switch (status) {
+    case LSW_OK:
+        return EXIT_DONE;
+    case LSW_E_INPUT:
+    case LSW_E_NOT_FOUND:
+    case LSW_E_VERSION:
+    case LSW_E_LIMIT:
+        return EXIT_BAD_INPUT;
+    case LSW_E_UNREACHABLE:
+    case LSW_E_DENIED:
+        return EXIT_NO_FARM;
+    default:
+        return EXIT_WORK_FAILED;
+    }
+}
+
+static void print_answer(lsw_cli *cli, lsw_status status, const lsw_error *error)
+{
+    if (cli->answer == NULL) {
+        cli->answer = json_object();
+    }
+    if (status != LSW_OK) {
+        json_object_set_new(cli->answer, "error", lsw_json_from_text(error->message));
+    }
+    json_dumpf(cli->answer, stdout, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+    putchar('\n');
+}
+
+static int run_command(char *const *words)
+{
+    lsw_cli cli = {0};
+    lsw_error error;
+    const char *topic = "";
+    lsw_status status = lsw_cli_parse(&cli, words, &topic, &error);
+    if (status == LSW_OK && (cli.help || cli.command == NULL)) {
+        lsw_help_print(cli.help ? stdout : stderr, topic);
+        return cli.help ? EXIT_DONE : EXIT_BAD_INPUT;
+    }
+    if (status == LSW_OK) {
+        status = cli.command->run(&cli, &error);
+    }
+    if (cli.json && !cli.answered) {
+        print_answer(&cli, status, &error);
+    }
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == LSW_OK && errno != EPIPE) {
+        status = lsw_error_from_errno(&error, LSW_E_IO, "writing to standard output");
+    }
+    if (status != LSW_OK) {
+        lsw_log("%s", error.message);
+    }
+    if (cli.client != NULL) {
+        lsw_client_close(cli.client);
+    }
+    lsw_cli_free(&cli);
+    lsw_interrupt_deliver();
+    return exit_status_of(status);
+}
+
+static int run_worker(char *const *words)
+{
+    /* Started through /proc/self/exe, the process would be listed as "exe". */
+    prctl(PR_SET_NAME, "lightswarm");
+    lsw_log("there is no worker '%s'", words[0]);
+    return EXIT_BAD_INPUT;
+}
+
+static int write_manual(const char *folder)
+{
+    lsw_error error;
+    lsw_status status = lsw_help_write_manual(folder, &error);
+    if (status != LSW_OK) {
+        lsw_log("%s", error.message);
+    }
+    return exit_status_of(status);
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGPIPE, SIG_IGN);
+    const char *first = argc > 1 ? argv[1] : "";
+    if (strcmp(first, "--version") == 0 || strcmp(first, "version") == 0) {
+        bool json = argc > 2 && strcmp(argv[2], "--json") == 0;
+        return puts(json ? "{\"version\": \"" LSW_VERSION "\"}" : "lightswarm " LSW_VERSION) < 0;
+    }
+    /* These three are for agents, shells and the build, so help leaves them out. */
+    if (strcmp(first, "worker") == 0 && argc > 2) {
+        return run_worker(argv + 2);
+    }
+    if (strcmp(first, "complete") == 0) {
+        lsw_help_complete(argv + 2);
+        return EXIT_DONE;
+    }
+    if (strcmp(first, "write-manual") == 0 && argc == 3) {
+        return write_manual(argv[2]);
+    }
+    return run_command(argv + (argc > 0));
 }

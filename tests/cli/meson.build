@@ -1,1 +1,1 @@
-test_programs += {'cli': files('option_test.c')}
+test_programs += {'cli': files('option_test.c', 'task_file_test.c')}

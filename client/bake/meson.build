@@ -1,0 +1,1 @@
+program_sources += files('bake.c', 'dry_run.c', 'private_farm.c', 'watch.c')

@@ -1,0 +1,29 @@
+#ifndef LSW_CLIENT_BAKE_PRIVATE_FARM_H
+#define LSW_CLIENT_BAKE_PRIVATE_FARM_H
+
+/* A real coordinator and agent on loopback, in a child process that never outlives this one. */
+
+#include <sys/types.h>
+
+#include "protocol/lightswarm.h"
+
+typedef struct lsw_private_farm {
+    pid_t process; /* 0 if there is none */
+    int lifeline;  /* brings its address; closing it stops the farm */
+    bool announced;
+} lsw_private_farm;
+
+/** Forks, so call it before any thread exists. The farm comes up while the caller goes on. */
+lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_private_farm *farm,
+                                  lsw_error *error);
+
+/** Waits until the farm listens, which a busy store can delay. Call it once. */
+lsw_status lsw_private_farm_connect(lsw_private_farm *farm, lsw_client **client, lsw_error *error);
+
+/** Lets the farm shut down while the caller goes on. */
+void lsw_private_farm_dismiss(lsw_private_farm *farm);
+
+/** Returns once no process of the farm is left. */
+void lsw_private_farm_stop(lsw_private_farm *farm);
+
+#endif

@@ -1,0 +1,108 @@
+#include "client/cli/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "client/cli/workers.h"
+
+static const lsw_option farm_options[] = {
+    {.key = "coordinator",
+     LSW_OPTION_TEXT,
+     offsetof(struct lsw_farm_flags, coordinator),
+     "The farm's address; also LIGHTSWARM_COORDINATOR",
+     .value_name = "HOST:PORT"},
+    {.key = "key_file",
+     LSW_OPTION_PATH,
+     offsetof(struct lsw_farm_flags, key_file),
+     "The file with the farm's key; also LIGHTSWARM_KEY_FILE",
+     .value_name = "FILE"},
+    {0},
+};
+
+const lsw_flag_group lsw_farm_flags = {.title = "Farm", farm_options, offsetof(lsw_cli, farm)};
+
+char *lsw_user_path(const char *variable, const char *fallback, const char *name)
+{
+    const char *base = getenv(variable);
+    if (base != NULL && base[0] == '/') {
+        return lsw_format("%s/lightswarm/%s", base, name);
+    }
+    char home[PATH_MAX] = "";
+    uv_os_homedir(home, &(size_t){sizeof home});
+    return lsw_format("%s/%s/lightswarm/%s", home, fallback, name);
+}
+
+char *lsw_path_absolute(const char *path)
+{
+    char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = lsw_format("%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    free(folder);
+    return absolute;
+}
+
+static bool takes(const lsw_cli *cli, const char *flag)
+{
+    return lsw_cli_find_flag(cli->command, flag, NULL) != NULL;
+}
+
+/* Each of a daemon's flags is a key, so its groups are read as one table. */
+static lsw_status read_daemon_config(lsw_cli *cli, const lsw_yaml_node *root, lsw_error *error)
+{
+    LSW_LIST(lsw_option) table = {0};
+    const lsw_flag_group *group = NULL;
+    for (size_t i = 0; (group = lsw_cli_group(cli->command, i)) != &lsw_general_flags; i++) {
+        for (const lsw_option *option = group->options; option->key != NULL; option++) {
+            if (strcmp(option->key, "config") != 0) {
+                LSW_PUSH(&table, *option);
+                table.items[table.count - 1].offset += group->target;
+            }
+        }
+    }
+    LSW_PUSH(&table, (lsw_option){0});
+    const char *const others[] = {takes(cli, "--run-shipped") ? "workers" : NULL, NULL};
+    lsw_status status = lsw_yaml_read_options(root, table.items, others, cli, error);
+    free(table.items);
+    const lsw_yaml_node *workers = lsw_yaml_find(root, "workers");
+    return status == LSW_OK && workers ? lsw_workers_read(workers, &cli->agent, error) : status;
+}
+
+static lsw_status read_config(lsw_cli *cli, const char *path, bool daemon, lsw_error *error)
+{
+    lsw_yaml yaml;
+    lsw_status status = lsw_yaml_load(path, &yaml, error);
+    if (status == LSW_OK) {
+        status = daemon ? read_daemon_config(cli, yaml.root, error)
+                        : lsw_yaml_read_options(yaml.root, farm_options, NULL, &cli->farm, error);
+    }
+    lsw_yaml_free(&yaml);
+    return status;
+}
+
+static lsw_status read_variable(lsw_cli *cli, const char *key, const char *name, lsw_error *error)
+{
+    const char *value = getenv(name);
+    if (value == NULL || value[0] == '\0') {
+        return LSW_OK;
+    }
+    return lsw_option_set(lsw_option_find(farm_options, key), &cli->farm, value, error);
+}
+
+lsw_status lsw_config_apply(lsw_cli *cli, const char *path, lsw_error *error)
+{
+    if (path != NULL) {
+        LSW_TRY(read_config(cli, path, true, error));
+    }
+    if (!takes(cli, "--coordinator")) {
+        return LSW_OK;
+    }
+    if (path == NULL) {
+        char *own = lsw_user_path("XDG_CONFIG_HOME", ".config", "client.yaml");
+        lsw_status status = access(own, F_OK) == 0 ? read_config(cli, own, false, error) : LSW_OK;
+        free(own);
+        LSW_TRY(status);
+    }
+    LSW_TRY(read_variable(cli, "coordinator", "LIGHTSWARM_COORDINATOR", error));
+    return read_variable(cli, "key_file", "LIGHTSWARM_KEY_FILE", error);
+}

@@ -1,0 +1,22 @@
+#ifndef LSW_CLIENT_CLI_CONFIG_H
+#define LSW_CLIENT_CLI_CONFIG_H
+
+/* What a command takes from a YAML config and the environment, before its flags. */
+
+#include "client/cli/cli.h"
+
+/** --coordinator and --key-file. */
+extern const lsw_flag_group lsw_farm_flags;
+
+/** A daemon's config is the file `path`, if that is not NULL, and its keys are the daemon's flags.
+ * The other commands find the farm in the user's client.yaml. */
+lsw_status lsw_config_apply(lsw_cli *cli, const char *path, lsw_error *error);
+
+/** lightswarm/NAME under the folder that an XDG variable names, or else under `fallback` in the
+ * user's home. The caller frees it. */
+char *lsw_user_path(const char *variable, const char *fallback, const char *name);
+
+/** Resolves no link, and the file need not exist. The caller frees it. */
+char *lsw_path_absolute(const char *path);
+
+#endif

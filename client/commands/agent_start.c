@@ -1,0 +1,40 @@
+#include "client/cli/workers.h"
+#include "client/commands/commands.h"
+#include "protocol/command.h"
+
+static lsw_status run_agent(lsw_cli *cli, lsw_error *error)
+{
+    cli->agent.coordinator = cli->farm.coordinator;
+    cli->agent.key_file = cli->farm.key_file;
+    lsw_workers_add_lighting(&cli->agent);
+    if (cli->run_shipped) {
+        lsw_workers_add_own(&cli->agent, LSW_SHIPPED_WORKER, "command");
+    }
+    lsw_agent *agent = NULL;
+    LSW_TRY(lsw_agent_open(&cli->agent, &agent, error));
+    lsw_status status = lsw_agent_run(agent, true, error);
+    lsw_agent_close(agent);
+    if (status == LSW_E_VERSION) {
+        status = error->status = LSW_E_UNREACHABLE;
+    }
+    return status;
+}
+
+const lsw_cli_command lsw_agent_start_command = {
+    .name = "agent start",
+    .summary = "Work for a farm, until SIGINT or SIGTERM",
+    .details = "The agent dials the coordinator, so it needs no open port, and dials again "
+               "whenever the link is lost. It offers the lighting worker, and those that its "
+               "config lists under 'workers'. A first signal stops it gently, a second at once.",
+    .examples = {{"Join a farm",
+                  "lightswarm agent start --coordinator host:7440 --key-file farm.key"},
+                 {"Lend a desktop while it is quiet",
+                  "lightswarm agent start --config agent.yaml --when-idle --group desktops"}},
+    .groups = {&(const lsw_flag_group){
+                   .title = "Flags", lsw_agent_options, offsetof(lsw_cli, agent)},
+               LSW_OWN_FLAGS({LSW_FLAG("run_shipped", SWITCH, run_shipped),
+                              "Also run programs that jobs bring along, so that whoever can submit "
+                              "can run anything as this user"}),
+               &lsw_config_flags, &lsw_farm_flags},
+    .run = run_agent,
+};

@@ -1,0 +1,40 @@
+#include "client/commands/commands.h"
+
+#include "common/log.h"
+
+#define COMMAND_ADDRESS(name) &lsw_##name##_command,
+const lsw_cli_command *const lsw_cli_commands[] = {LSW_COMMAND_TABLE(COMMAND_ADDRESS) NULL};
+
+const lsw_flag_group lsw_config_flags = {
+    .title = "Flags",
+    (const lsw_option[]){
+        {LSW_FLAG("config", PATH, config),
+         "A YAML file whose keys are these flags, with '_' for '-'", .value_name = "FILE"},
+        {0},
+    },
+};
+
+const lsw_flag_group lsw_strict_flags = {
+    .title = "Flags",
+    (const lsw_option[]){{LSW_FLAG("strict", SWITCH, strict), "Fail on any warning"}, {0}},
+};
+
+const lsw_flag_group lsw_collect_flags = {
+    .title = "Flags",
+    (const lsw_option[]){
+        {LSW_FLAG("output", PATH, output), "The output folder", .value_name = "DIR", .letter = 'o'},
+        {LSW_FLAG("dump_textures", SWITCH, dump_textures), "Also write each mapping as an image"},
+        {0},
+    },
+};
+
+void lsw_print_listing(const lsw_cli *cli, const lsw_column *columns, const char *if_empty)
+{
+    if (cli->json) {
+        return;
+    }
+    lsw_print_table(cli->answer, columns);
+    if (json_array_size(cli->answer) == 0) {
+        lsw_log("%s", if_empty);
+    }
+}

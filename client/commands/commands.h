@@ -1,0 +1,44 @@
+#ifndef LSW_CLIENT_COMMANDS_COMMANDS_H
+#define LSW_CLIENT_COMMANDS_COMMANDS_H
+
+#include "client/cli/cli.h"
+#include "client/cli/config.h"
+#include "client/cli/print.h"
+#include "client/session/session.h"
+
+/* Every command, in the order of the help. Each is described beside the code that runs it. */
+#define LSW_COMMAND_TABLE(X)                                                                       \
+    X(job_list)                                                                                    \
+    X(job_show)                                                                                    \
+    X(job_wait)                                                                                    \
+    X(job_log)                                                                                     \
+    X(job_cancel)                                                                                  \
+    X(job_retry)                                                                                   \
+    X(job_remove)                                                                                  \
+    X(agent_launch)                                                                                \
+    X(agent_list)                                                                                  \
+    X(agent_drain)                                                                                 \
+    X(agent_resume)                                                                                \
+    X(channel_list)                                                                                \
+    X(channel_get)                                                                                 \
+    X(channel_put)                                                                                 \
+    X(key_list)                                                                                    \
+    X(key_create)                                                                                  \
+    X(key_rotate)                                                                                  \
+    X(key_revoke)                                                                                  \
+    X(doctor)
+
+#define LSW_DECLARE_COMMAND(name) extern const lsw_cli_command lsw_##name##_command;
+LSW_COMMAND_TABLE(LSW_DECLARE_COMMAND)
+
+/** Flags that several commands share: --config, --strict, and those of collecting. */
+extern const lsw_flag_group lsw_config_flags, lsw_strict_flags, lsw_collect_flags;
+
+/** A command's own flags, from options that LSW_FLAG begins. */
+#define LSW_OWN_FLAGS(...)                                                                         \
+    (&(const lsw_flag_group){.title = "Flags", (const lsw_option[]){__VA_ARGS__, {0}}})
+
+/** Prints the command's answer as a table, unless --json was given. */
+void lsw_print_listing(const lsw_cli *cli, const lsw_column *columns, const char *if_empty);
+
+#endif

@@ -1,0 +1,1 @@
+program_sources += files('collect.c', 'link.c', 'submit.c', 'task_file.c')
