@@ -129,7 +129,8 @@ bool lsw_streams_send_slice(lsw_link *link)
             continue;
         }
         lsw_bytes slice = {stream->pending.items, LSW_MIN(size, SLICE_BYTES)};
-        lsw_link_send(link, &(lsw_message){LSW_MSG_DATA, .stream = {stream->number, slice}});
+        lsw_link_send(link, &(lsw_message){LSW_MSG_DATA,
+                                           .stream = {.stream = stream->number, .bytes = slice}});
         stream->credit -= slice.count;
         stream->pending =
             (lsw_bytes){slice.items + slice.count, stream->pending.count - slice.count};

@@ -1,0 +1,219 @@
+#include "agent/inputs/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <openssl/crypto.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+enum {
+    MEMORY_LIMIT_BYTES = 32 << 20
+};
+
+static int compare_hashes(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(lsw_hash));
+}
+
+static bool is_file(const lsw_cached *body)
+{
+    return body->size > LSW_INLINE_BYTES;
+}
+
+static lsw_cached_queue *unpinned_of(lsw_cache *cache, const lsw_cached *body)
+{
+    return is_file(body) ? &cache->unpinned_files : &cache->unpinned_memory;
+}
+
+static void free_body(void *item)
+{
+    lsw_cached *body = item;
+    free(body->bytes);
+    free(body->waiters.items);
+    free(body);
+}
+
+lsw_cached *lsw_cache_find(const lsw_cache *cache, const lsw_hash *hash)
+{
+    lsw_cached **found = tfind(hash, &cache->tree, compare_hashes);
+    return found != NULL ? *found : NULL;
+}
+
+lsw_cached *lsw_cache_pin(lsw_cache *cache, const lsw_hash *hash, uint64_t size)
+{
+    lsw_cached *body = lsw_cache_find(cache, hash);
+    if (body == NULL) {
+        body = lsw_copy(&(lsw_cached){.hash = *hash, .size = size}, 1, sizeof *body);
+        if (tsearch(body, &cache->tree, compare_hashes) == NULL) {
+            abort();
+        }
+    } else if (body->pins == 0) {
+        TAILQ_REMOVE(unpinned_of(cache, body), body, place);
+        /* A file's size was only as found on disk, where it may have been cut short. */
+        if (body->size != size) {
+            lsw_cache_set_state(cache, body, LSW_CACHED_ABSENT);
+            body->size = size;
+        }
+    }
+    body->pins++;
+    return body;
+}
+
+void lsw_cache_unpin(lsw_cache *cache, lsw_cached *body)
+{
+    if (--body->pins > 0) {
+        return;
+    }
+    if (body->state == LSW_CACHED_ABSENT) {
+        tdelete(body, &cache->tree, compare_hashes);
+        free_body(body);
+    } else {
+        body->used_seconds = time(NULL);
+        TAILQ_INSERT_TAIL(unpinned_of(cache, body), body, place);
+    }
+}
+
+void lsw_cache_set_state(lsw_cache *cache, lsw_cached *body, lsw_cached_state state)
+{
+    uint64_t *total = is_file(body) ? &cache->file_bytes : &cache->memory_bytes;
+    uint64_t size = body->size + (is_file(body) ? 0 : sizeof *body);
+    *total -= body->counted ? size : 0;
+    body->counted = state == LSW_CACHED_READY || state == LSW_CACHED_UNCHECKED;
+    *total += body->counted ? size : 0;
+    body->state = state;
+    if (state == LSW_CACHED_ABSENT) {
+        free(body->bytes);
+        body->bytes = NULL;
+    }
+}
+
+lsw_cached *lsw_cache_surplus(const lsw_cache *cache, int64_t now_seconds)
+{
+    if (cache->memory_bytes > MEMORY_LIMIT_BYTES && !TAILQ_EMPTY(&cache->unpinned_memory)) {
+        return TAILQ_FIRST(&cache->unpinned_memory);
+    }
+    lsw_cached *oldest = TAILQ_FIRST(&cache->unpinned_files);
+    bool stale =
+        oldest && now_seconds - oldest->used_seconds > (int64_t)(cache->age_limit_ms / 1000);
+    return stale || cache->file_bytes > cache->size_limit ? oldest : NULL;
+}
+
+void lsw_cache_distrust(lsw_cache *cache)
+{
+    for (lsw_cached *body = TAILQ_FIRST(&cache->unpinned_files); body != NULL;
+         body = TAILQ_NEXT(body, place)) {
+        body->state = LSW_CACHED_UNCHECKED;
+    }
+}
+
+char *lsw_cache_path(const lsw_cache *cache, const lsw_hash *hash)
+{
+    return lsw_format("%s/%s", cache->bodies, lsw_hash_format(hash).text);
+}
+
+static int compare_use(const void *a, const void *b)
+{
+    const lsw_cached *left = a, *right = b;
+    return (left->used_seconds > right->used_seconds) - (left->used_seconds < right->used_seconds);
+}
+
+static void take_stock(lsw_cache *cache, DIR *folder)
+{
+    LSW_LIST(lsw_cached) found = {0};
+    for (const struct dirent *file = readdir(folder); file != NULL; file = readdir(folder)) {
+        lsw_hash hash = {{0}};
+        struct stat info;
+        OPENSSL_hexstr2buf_ex(hash.bytes, sizeof hash.bytes, NULL, file->d_name, '\0');
+        if (strcmp(lsw_hash_format(&hash).text, file->d_name) != 0 ||
+            fstatat(dirfd(folder), file->d_name, &info, 0) != 0) {
+            continue;
+        }
+        if (info.st_size <= LSW_INLINE_BYTES) {
+            unlinkat(dirfd(folder), file->d_name, 0);
+            continue;
+        }
+        LSW_PUSH(&found, (lsw_cached){hash, (uint64_t)info.st_size, .used_seconds = info.st_mtime});
+    }
+    if (found.count > 0) {
+        qsort(found.items, found.count, sizeof *found.items, compare_use);
+    }
+    for (size_t i = 0; i < found.count; i++) {
+        lsw_cached *body = lsw_cache_pin(cache, &found.items[i].hash, found.items[i].size);
+        lsw_cache_set_state(cache, body, LSW_CACHED_UNCHECKED);
+        body->pins = 0;
+        body->used_seconds = found.items[i].used_seconds;
+        TAILQ_INSERT_TAIL(&cache->unpinned_files, body, place);
+    }
+    free(found.items);
+}
+
+/* Leaves `cache->lock` negative if another agent holds this folder. */
+static lsw_status try_folder(lsw_cache *cache, const char *path, lsw_error *error)
+{
+    mkdir(path, 0700);
+    int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0) {
+        return lsw_error_from_errno(error, LSW_E_IO, "%s", path);
+    }
+    if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+        lsw_status status = errno == EWOULDBLOCK
+                                ? LSW_OK
+                                : lsw_error_from_errno(error, LSW_E_IO, "locking %s", path);
+        close(lock);
+        return status;
+    }
+    cache->lock = lock;
+    cache->bodies = lsw_format("%s/bodies", path);
+    cache->scratch = lsw_format("%s/scratch", path);
+    lsw_path_remove(cache->scratch, error);
+    LSW_TRY(lsw_folder_make(cache->scratch, error));
+    LSW_TRY(lsw_folder_make(cache->bodies, error));
+    DIR *folder = opendir(cache->bodies);
+    if (folder == NULL) {
+        return lsw_error_from_errno(error, LSW_E_IO, "%s", cache->bodies);
+    }
+    take_stock(cache, folder);
+    closedir(folder);
+    return LSW_OK;
+}
+
+lsw_status lsw_cache_open(lsw_cache *cache, const char *root, uint64_t size_limit,
+                          uint64_t age_limit_ms, lsw_error *error)
+{
+    *cache = (lsw_cache){.lock = -1, .size_limit = size_limit, .age_limit_ms = age_limit_ms};
+    TAILQ_INIT(&cache->unpinned_files);
+    TAILQ_INIT(&cache->unpinned_memory);
+    LSW_TRY(lsw_folder_make(root, error));
+    char *absolute = realpath(root, NULL);
+    lsw_status status =
+        absolute != NULL ? LSW_OK : lsw_error_from_errno(error, LSW_E_IO, "%s", root);
+    for (unsigned number = 0; status == LSW_OK && cache->lock < 0; number++) {
+        char *path = lsw_format("%s/%u", absolute, number);
+        status = try_folder(cache, path, error);
+        free(path);
+    }
+    free(absolute);
+    if (status != LSW_OK) {
+        lsw_cache_close(cache);
+    }
+    return status;
+}
+
+void lsw_cache_close(lsw_cache *cache)
+{
+    tdestroy(cache->tree, free_body);
+    if (cache->lock >= 0) {
+        close(cache->lock);
+    }
+    free(cache->bodies);
+    free(cache->scratch);
+}

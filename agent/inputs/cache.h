@@ -1,0 +1,67 @@
+#ifndef LSW_AGENT_INPUTS_CACHE_H
+#define LSW_AGENT_INPUTS_CACHE_H
+
+/* The bodies that an agent holds, by hash: large ones as files, small ones in memory. Files are
+ * never synced; instead each is checked against its hash before a job first uses it. */
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "common/memory.h"
+#include "protocol/message.h"
+
+typedef enum lsw_cached_state {
+    LSW_CACHED_ABSENT,
+    LSW_CACHED_UNCHECKED, /* a file that an earlier job or run left */
+    LSW_CACHED_BUSY,      /* being fetched, checked, linked or removed, by whoever pinned it */
+    LSW_CACHED_READY,
+} lsw_cached_state;
+
+typedef struct lsw_cached {
+    lsw_hash hash;
+    uint64_t size;
+    uint8_t *bytes; /* of a small body that is ready */
+    lsw_cached_state state;
+    bool counted; /* in the cache's size */
+    size_t pins;
+    int64_t used_seconds;
+    TAILQ_ENTRY(lsw_cached) place; /* among the unpinned, or in the queue of whoever pinned it */
+    LSW_LIST(struct lsw_need *) waiters;
+} lsw_cached;
+
+typedef TAILQ_HEAD(lsw_cached_queue, lsw_cached) lsw_cached_queue;
+
+typedef struct lsw_cache {
+    int lock;
+    char *bodies, *scratch; /* absolute folders */
+    uint64_t size_limit, age_limit_ms;
+    uint64_t file_bytes, memory_bytes;
+    void *tree;
+    lsw_cached_queue unpinned_files, unpinned_memory; /* least recently used first */
+} lsw_cache;
+
+/** Takes the first numbered folder under `root` that no other agent holds. */
+lsw_status lsw_cache_open(lsw_cache *cache, const char *root, uint64_t size_limit,
+                          uint64_t age_limit_ms, lsw_error *error);
+void lsw_cache_close(lsw_cache *cache);
+
+/** NULL if the cache knows nothing of `hash`. */
+lsw_cached *lsw_cache_find(const lsw_cache *cache, const lsw_hash *hash);
+
+/** Finds the body, or adds it as absent. It stays until it has been unpinned as often. */
+lsw_cached *lsw_cache_pin(lsw_cache *cache, const lsw_hash *hash, uint64_t size);
+void lsw_cache_unpin(lsw_cache *cache, lsw_cached *body);
+
+/** For a pinned body. */
+void lsw_cache_set_state(lsw_cache *cache, lsw_cached *body, lsw_cached_state state);
+
+/** An unpinned body that the limits leave no room for, or NULL. */
+lsw_cached *lsw_cache_surplus(const lsw_cache *cache, int64_t now_seconds);
+
+/** Has each unpinned file checked again before its next use. */
+void lsw_cache_distrust(lsw_cache *cache);
+
+/** The caller frees it. */
+char *lsw_cache_path(const lsw_cache *cache, const lsw_hash *hash);
+
+#endif

@@ -1,0 +1,438 @@
+#include "agent/inputs/supply.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "protocol/link/transfer.h"
+
+enum {
+    MAX_DOWNLOADS = 6,
+    MAX_FETCHES = 4,
+    CHECK_BYTES = 256 << 10,
+};
+
+/* ---- Where a busy body ends up ---- */
+
+static void hold(lsw_supply *supply, lsw_cached *body)
+{
+    lsw_cache_pin(&supply->cache, &body->hash, body->size);
+    lsw_cache_set_state(&supply->cache, body, LSW_CACHED_BUSY);
+}
+
+/* A waiter may release any need, its own included, so each is taken off before it is told. */
+static void settle(lsw_supply *supply, lsw_cached *body, lsw_outcome outcome, const char *failure)
+{
+    lsw_cache_set_state(&supply->cache, body, failure ? LSW_CACHED_ABSENT : LSW_CACHED_READY);
+    while (body->waiters.count > 0) {
+        lsw_need *need = body->waiters.items[--body->waiters.count];
+        if (failure != NULL || --need->missing == 0) {
+            need->on_settled(need->context, outcome, failure);
+        }
+    }
+    lsw_cache_unpin(&supply->cache, body);
+}
+
+static void settle_ready(lsw_supply *supply, lsw_cached *body)
+{
+    settle(supply, body, LSW_OUTCOME_DONE, NULL);
+}
+
+static void settle_failed(lsw_supply *supply, lsw_cached *body, lsw_outcome outcome,
+                          const char *why)
+{
+    char *text = lsw_format("fetching the input %.16s: %s", lsw_hash_format(&body->hash).text, why);
+    settle(supply, body, outcome, text);
+    free(text);
+}
+
+static void queue_if_wanted(lsw_supply *supply, lsw_cached *body)
+{
+    if (body->waiters.count == 0) {
+        settle(supply, body, LSW_OUTCOME_RETURNED, "not wanted");
+    } else if (body->size <= LSW_INLINE_BYTES) {
+        TAILQ_INSERT_TAIL(&supply->small_wanted, body, place);
+    } else {
+        TAILQ_INSERT_TAIL(&supply->large_wanted, body, place);
+    }
+}
+
+/* ---- Work on files, off the loop ---- */
+
+typedef struct chore {
+    uv_work_t work;
+    lsw_supply *supply;
+    lsw_cached *body; /* or NULL */
+    char *path, *source;
+    bool is_whole; /* the body's file, afterwards */
+} chore;
+
+static void check_file(uv_work_t *work)
+{
+    chore *self = work->data;
+    int file = open(self->path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return;
+    }
+    lsw_hasher *hasher = lsw_hasher_start();
+    uint8_t *bytes = lsw_resize(NULL, CHECK_BYTES, 1);
+    for (ssize_t size = 0; (size = read(file, bytes, CHECK_BYTES)) > 0;) {
+        lsw_hasher_add(hasher, bytes, (size_t)size);
+    }
+    free(bytes);
+    lsw_hash hash = lsw_hasher_finish(hasher);
+    self->is_whole = lsw_hash_equal(&hash, &self->body->hash);
+    futimens(file, NULL); /* its last use, for the next run */
+    close(file);
+    if (!self->is_whole) {
+        unlink(self->path);
+    }
+}
+
+static void link_file(uv_work_t *work)
+{
+    chore *self = work->data;
+    self->is_whole = link(self->source, self->path) == 0;
+}
+
+static void remove_path(uv_work_t *work)
+{
+    const chore *self = work->data;
+    lsw_error ignored;
+    lsw_path_remove(self->path, &ignored);
+}
+
+static void after_chore(uv_work_t *work, int status)
+{
+    (void)status;
+    chore *self = work->data;
+    if (self->is_whole) {
+        settle_ready(self->supply, self->body);
+    } else if (self->body != NULL) {
+        queue_if_wanted(self->supply, self->body);
+        lsw_supply_pump(self->supply);
+    }
+    free(self->path);
+    free(self->source);
+    free(self);
+}
+
+static void start_chore(lsw_supply *supply, chore details, uv_work_cb step)
+{
+    chore *self = lsw_copy(&details, 1, sizeof details);
+    self->supply = supply;
+    self->work.data = self;
+    if (self->body != NULL) {
+        hold(supply, self->body);
+        self->path = lsw_cache_path(&supply->cache, &self->body->hash);
+    }
+    uv_queue_work(supply->loop, &self->work, step, after_chore);
+}
+
+void lsw_supply_remove_later(lsw_supply *supply, char *path)
+{
+    start_chore(supply, (chore){.path = path}, remove_path);
+}
+
+void lsw_supply_trim(lsw_supply *supply)
+{
+    for (lsw_cached *body = NULL; (body = lsw_cache_surplus(&supply->cache, time(NULL))) != NULL;) {
+        if (body->size > LSW_INLINE_BYTES) {
+            start_chore(supply, (chore){.body = body}, remove_path);
+        } else {
+            hold(supply, body);
+            queue_if_wanted(supply, body);
+        }
+    }
+}
+
+void lsw_supply_adopt(lsw_supply *supply, const lsw_entry *output, const char *path)
+{
+    lsw_cached *body = lsw_cache_pin(&supply->cache, &output->body.hash, output->body.stored_size);
+    if (body->state == LSW_CACHED_ABSENT && lsw_entry_is_inline(output)) {
+        body->bytes = lsw_copy(output->bytes.items, output->bytes.count, 1);
+        lsw_cache_set_state(&supply->cache, body, LSW_CACHED_READY);
+    } else if (body->state == LSW_CACHED_ABSENT && !lsw_body_is_small(&output->body)) {
+        start_chore(supply, (chore){.body = body, .source = lsw_format("%s", path)}, link_file);
+    }
+    lsw_cache_unpin(&supply->cache, body);
+}
+
+/* ---- Large bodies ---- */
+
+typedef struct download {
+    lsw_supply *supply;
+    lsw_cached *body;
+    char *draft, *path;
+    int file;
+    uint64_t size;
+    bool disk_failed;
+} download;
+
+static lsw_status fail_disk(download *self, lsw_error *error)
+{
+    self->disk_failed = true;
+    return lsw_error_from_errno(error, LSW_E_IO, "writing %s", self->draft);
+}
+
+static lsw_status write_download(void *context, const void *bytes, size_t size, lsw_error *error)
+{
+    download *self = context;
+    self->size += size;
+    if (self->size > self->body->size) {
+        return lsw_error_set(error, LSW_E_CORRUPT, "it is longer than it should be");
+    }
+    if (self->file < 0) {
+        self->disk_failed = true;
+        LSW_TRY(lsw_folder_make(self->supply->cache.bodies, error));
+        LSW_TRY(lsw_folder_make(self->supply->cache.scratch, error));
+        self->disk_failed = false;
+        self->file = open(self->draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    }
+    return self->file >= 0 && lsw_write_all(self->file, bytes, size) ? LSW_OK
+                                                                     : fail_disk(self, error);
+}
+
+static lsw_status finish_download(void *context, const lsw_hash *hash, uint64_t size,
+                                  lsw_error *error)
+{
+    download *self = context;
+    if (size != self->body->size || !lsw_hash_equal(hash, &self->body->hash)) {
+        return lsw_error_set(error, LSW_E_CORRUPT, "it does not match its checksum");
+    }
+    return rename(self->draft, self->path) == 0 ? LSW_OK : fail_disk(self, error);
+}
+
+static void on_download_done(void *context, const lsw_error *outcome)
+{
+    download *self = context;
+    lsw_supply *supply = self->supply;
+    supply->downloads--;
+    if (self->file >= 0) {
+        close(self->file);
+    }
+    if (outcome->status == LSW_OK) {
+        settle_ready(supply, self->body);
+    } else if (outcome->status == LSW_E_UNREACHABLE) {
+        supply->link = NULL;
+        queue_if_wanted(supply, self->body);
+    } else {
+        settle_failed(supply, self->body,
+                      self->disk_failed ? LSW_OUTCOME_REJECTED : LSW_OUTCOME_INPUT_LOST,
+                      outcome->message);
+    }
+    if (outcome->status != LSW_OK) {
+        lsw_supply_remove_later(supply, self->draft);
+    } else {
+        free(self->draft);
+    }
+    free(self->path);
+    free(self);
+    lsw_supply_trim(supply);
+    lsw_supply_pump(supply);
+}
+
+static void start_download(lsw_supply *supply, lsw_cached *body)
+{
+    uint64_t request = ++supply->last_request;
+    download *self = lsw_alloc(1, sizeof *self);
+    *self =
+        (download){supply, body, lsw_format("%s/input-%" PRIu64, supply->cache.scratch, request),
+                   lsw_cache_path(&supply->cache, &body->hash), .file = -1};
+    supply->downloads++;
+    lsw_link_send(supply->link,
+                  &(lsw_message){LSW_MSG_DOWNLOAD, .transfer = {request, body->hash}});
+    lsw_transfer_receive(supply->link, request,
+                         (lsw_sink){self, write_download, finish_download, on_download_done});
+}
+
+/* ---- Small bodies ---- */
+
+typedef struct lsw_fetch_batch {
+    uv_work_t work;
+    lsw_supply *supply;
+    uint64_t request;
+    size_t count;
+    lsw_cached *bodies[LSW_MAX_FETCH];
+    uint8_t *bytes[LSW_MAX_FETCH]; /* NULL where a body is lost or damaged */
+} lsw_fetch_batch;
+
+static lsw_cached *next_wanted(lsw_supply *supply, lsw_cached_queue *queue)
+{
+    for (lsw_cached *body = NULL; (body = TAILQ_FIRST(queue)) != NULL;) {
+        TAILQ_REMOVE(queue, body, place);
+        if (body->waiters.count > 0) {
+            return body;
+        }
+        queue_if_wanted(supply, body);
+    }
+    return NULL;
+}
+
+static void start_fetch(lsw_supply *supply)
+{
+    lsw_fetch_batch *batch = lsw_alloc(1, sizeof *batch);
+    lsw_hash hashes[LSW_MAX_FETCH];
+    for (lsw_cached *body = NULL;
+         batch->count < LSW_MAX_FETCH && (body = next_wanted(supply, &supply->small_wanted));) {
+        hashes[batch->count] = body->hash;
+        batch->bodies[batch->count++] = body;
+    }
+    batch->supply = supply;
+    batch->request = ++supply->last_request;
+    batch->work.data = batch;
+    LSW_PUSH(&supply->fetches, batch);
+    lsw_link_send(supply->link, &(lsw_message){LSW_MSG_FETCH,
+                                               .hashes = {batch->request, {hashes, batch->count}}});
+}
+
+static lsw_fetch_batch *take_fetch(lsw_supply *supply, uint64_t request)
+{
+    for (size_t i = 0; i < supply->fetches.count; i++) {
+        lsw_fetch_batch *batch = supply->fetches.items[i];
+        if (batch->request == request) {
+            supply->fetches.items[i] = supply->fetches.items[--supply->fetches.count];
+            return batch;
+        }
+    }
+    return NULL;
+}
+
+static void check_fetched(uv_work_t *work)
+{
+    lsw_fetch_batch *batch = work->data;
+    for (size_t i = 0; i < batch->count; i++) {
+        lsw_hash hash = lsw_hash_of(batch->bytes[i], batch->bytes[i] ? batch->bodies[i]->size : 0);
+        if (!lsw_hash_equal(&hash, &batch->bodies[i]->hash)) {
+            free(batch->bytes[i]);
+            batch->bytes[i] = NULL;
+        }
+    }
+}
+
+static void conclude_fetch(lsw_fetch_batch *batch, const char *why_absent)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->bodies[i]->bytes = batch->bytes[i];
+        if (batch->bytes[i] != NULL) {
+            settle_ready(batch->supply, batch->bodies[i]);
+        } else {
+            settle_failed(batch->supply, batch->bodies[i], LSW_OUTCOME_INPUT_LOST, why_absent);
+        }
+    }
+    lsw_supply_pump(batch->supply);
+    free(batch);
+}
+
+static void after_check(uv_work_t *work, int status)
+{
+    (void)status;
+    conclude_fetch(work->data, "the coordinator has lost it, or it is damaged");
+}
+
+void lsw_supply_on_bodies(lsw_supply *supply, const lsw_bodies *answer)
+{
+    lsw_fetch_batch *batch = take_fetch(supply, answer->request);
+    if (batch == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < LSW_MIN(batch->count, answer->bodies.count); i++) {
+        lsw_bytes bytes = answer->bodies.items[i];
+        if (bytes.count == batch->bodies[i]->size) {
+            batch->bytes[i] = lsw_copy(bytes.items, bytes.count, 1);
+        }
+    }
+    uv_queue_work(supply->loop, &batch->work, check_fetched, after_check);
+    lsw_supply_pump(supply);
+}
+
+bool lsw_supply_on_reply(lsw_supply *supply, const lsw_reply *reply)
+{
+    lsw_fetch_batch *batch = take_fetch(supply, reply->request);
+    if (batch != NULL) {
+        conclude_fetch(batch, reply->text);
+    }
+    return batch != NULL;
+}
+
+/* ---- Needs ---- */
+
+void lsw_supply_start(lsw_supply *supply, uv_loop_t *loop)
+{
+    supply->loop = loop;
+    TAILQ_INIT(&supply->small_wanted);
+    TAILQ_INIT(&supply->large_wanted);
+}
+
+void lsw_supply_pump(lsw_supply *supply)
+{
+    if (supply->link == NULL) {
+        return;
+    }
+    while (supply->fetches.count < MAX_FETCHES && !TAILQ_EMPTY(&supply->small_wanted)) {
+        start_fetch(supply);
+    }
+    for (lsw_cached *body = NULL; supply->downloads < MAX_DOWNLOADS &&
+                                  (body = next_wanted(supply, &supply->large_wanted));) {
+        start_download(supply, body);
+    }
+}
+
+void lsw_supply_set_link(lsw_supply *supply, lsw_link *link)
+{
+    while (supply->fetches.count > 0) {
+        lsw_fetch_batch *batch = supply->fetches.items[--supply->fetches.count];
+        for (size_t i = 0; i < batch->count; i++) {
+            queue_if_wanted(supply, batch->bodies[i]);
+        }
+        free(batch);
+    }
+    free(supply->fetches.items);
+    supply->fetches.items = NULL;
+    supply->fetches.capacity = 0;
+    supply->link = link;
+    lsw_supply_pump(supply);
+}
+
+void lsw_need_start(lsw_supply *supply, lsw_need *need, lsw_entries entries)
+{
+    need->bodies = entries.count > 0 ? lsw_alloc(entries.count, sizeof(lsw_cached *)) : NULL;
+    need->count = entries.count;
+    for (size_t i = 0; i < entries.count; i++) {
+        const lsw_body *wanted = &entries.items[i].body;
+        lsw_cached *body = lsw_cache_pin(&supply->cache, &wanted->hash, wanted->stored_size);
+        need->bodies[i] = body;
+        if (body->state == LSW_CACHED_READY || body->size == 0) {
+            continue;
+        }
+        need->missing++;
+        LSW_PUSH(&body->waiters, need);
+        if (body->state == LSW_CACHED_UNCHECKED) {
+            start_chore(supply, (chore){.body = body}, check_file);
+        } else if (body->state == LSW_CACHED_ABSENT) {
+            hold(supply, body);
+            queue_if_wanted(supply, body);
+        }
+    }
+}
+
+void lsw_need_release(lsw_supply *supply, lsw_need *need)
+{
+    for (size_t i = 0; i < need->count; i++) {
+        lsw_cached *body = need->bodies[i];
+        for (size_t at = body->waiters.count; at-- > 0;) {
+            if (body->waiters.items[at] == need) {
+                body->waiters.items[at] = body->waiters.items[--body->waiters.count];
+                break;
+            }
+        }
+        lsw_cache_unpin(&supply->cache, body);
+    }
+    free(need->bodies);
+    *need = (lsw_need){.context = need->context, .on_settled = need->on_settled};
+}

@@ -1,0 +1,56 @@
+#ifndef LSW_AGENT_INPUTS_SUPPLY_H
+#define LSW_AGENT_INPUTS_SUPPLY_H
+
+/* Brings bodies into the cache, once however many tasks want them, and keeps it within its limits.
+ * What a lost link interrupts goes on over the next. */
+
+#include "agent/inputs/cache.h"
+#include "protocol/link/link.h"
+
+/** Bodies that are wanted together, and pinned until lsw_need_release. Its user sets the first two
+ * fields and zeroes the rest. */
+typedef struct lsw_need {
+    void *context;
+    /** All have come if `failure` is NULL. Not called if none was missing from the start. */
+    void (*on_settled)(void *context, lsw_outcome outcome, const char *failure);
+    lsw_cached **bodies; /* in the order of the entries */
+    size_t count, missing;
+} lsw_need;
+
+typedef struct lsw_supply {
+    uv_loop_t *loop;
+    lsw_cache cache;
+    lsw_link *link;
+    uint64_t last_request; /* for all of the agent's requests */
+    lsw_cached_queue small_wanted, large_wanted;
+    LSW_LIST(struct lsw_fetch_batch *) fetches;
+    unsigned downloads;
+} lsw_supply;
+
+/** The cache must have been opened. */
+void lsw_supply_start(lsw_supply *supply, uv_loop_t *loop);
+
+/** `link` is NULL while there is none. */
+void lsw_supply_set_link(lsw_supply *supply, lsw_link *link);
+
+/** Asks for what is wanted, as far as the link has room. */
+void lsw_supply_pump(lsw_supply *supply);
+void lsw_supply_on_bodies(lsw_supply *supply, const lsw_bodies *answer);
+
+/** Handles a failed FETCH; false if `reply` answers none. */
+bool lsw_supply_on_reply(lsw_supply *supply, const lsw_reply *reply);
+
+/** Caches a task's output, which is inline or else the file `path`, so that it is not fetched. */
+void lsw_supply_adopt(lsw_supply *supply, const lsw_entry *output, const char *path);
+
+void lsw_supply_trim(lsw_supply *supply);
+
+/** Takes `path`, and removes that file or folder off the loop. */
+void lsw_supply_remove_later(lsw_supply *supply, char *path);
+
+void lsw_need_start(lsw_supply *supply, lsw_need *need, lsw_entries entries);
+
+/** Leaves the need as it was before its start. */
+void lsw_need_release(lsw_supply *supply, lsw_need *need);
+
+#endif

@@ -1,0 +1,187 @@
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/state.h"
+
+/* ---- Attempts ---- */
+
+static int compare_ids(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(lsw_attempt_id));
+}
+
+lsw_held *lsw_held_find(const lsw_agent *agent, lsw_attempt_id id)
+{
+    lsw_held **found = tfind(&id, &agent->held_by_id, compare_ids);
+    return found != NULL ? *found : NULL;
+}
+
+void lsw_held_move(lsw_held *held, lsw_held_queue *queue)
+{
+    if (held->queue != NULL) {
+        TAILQ_REMOVE(held->queue, held, place);
+    }
+    held->queue = queue;
+    if (queue != NULL) {
+        TAILQ_INSERT_TAIL(queue, held, place);
+    }
+}
+
+void lsw_held_drop(lsw_held *held)
+{
+    lsw_agent *agent = held->job->agent;
+    lsw_held_move(held, NULL);
+    lsw_need_release(&agent->supply, &held->inputs);
+    lsw_results_forget(held);
+    tdelete(held, &agent->held_by_id, compare_ids);
+    if (--agent->held_count == 0) {
+        agent->active_us = lsw_now_us();
+    }
+    lsw_agent_wake(agent);
+    lsw_arena arena = held->arena;
+    lsw_arena_free(&arena);
+}
+
+static void on_inputs_settled(void *context, lsw_outcome outcome, const char *failure)
+{
+    lsw_held *held = context;
+    held->supplied_us = lsw_now_us();
+    lsw_agent_wake(held->job->agent);
+    if (failure != NULL) {
+        lsw_results_add_failure(held, outcome, failure);
+    }
+}
+
+static void need_shared_inputs(lsw_agent_job *job)
+{
+    if (job->shared_inputs.count == 0) {
+        lsw_need_start(&job->agent->supply, &job->shared_inputs, job->start.shared_inputs);
+    }
+}
+
+bool lsw_jobs_accept(lsw_agent *agent, const lsw_assignment *assignment)
+{
+    lsw_agent_job *job = lsw_jobs_find(agent, assignment->id.job);
+    if (job == NULL || agent->held_count == LSW_MAX_HELD) {
+        return false;
+    }
+    if (lsw_held_find(agent, assignment->id) != NULL) {
+        return true;
+    }
+    lsw_arena arena = {0};
+    lsw_held *held = lsw_arena_alloc(&arena, 1, sizeof *held);
+    *held = (lsw_held){assignment->id, job, arena, .given_us = lsw_now_us(),
+                       .inputs = {.context = held, .on_settled = on_inputs_settled}};
+    held->assignment = lsw_batch_item_copy(LSW_MSG_TASKS, assignment, &held->arena);
+    if (tsearch(held, &agent->held_by_id, compare_ids) == NULL) {
+        abort();
+    }
+    agent->held_count++;
+    lsw_held_move(held, &agent->queued);
+    if (job->worker == NULL) {
+        lsw_results_add_failure(held, LSW_OUTCOME_REJECTED,
+                                "the agent's config does not list this worker");
+    } else if (agent->availability != LSW_AGENT_READY) {
+        lsw_results_add_failure(held, LSW_OUTCOME_RETURNED, "the agent is not taking work");
+    } else {
+        need_shared_inputs(job);
+        lsw_need_start(&agent->supply, &held->inputs, held->assignment->inputs);
+    }
+    return true;
+}
+
+void lsw_jobs_give_back(lsw_agent *agent, const lsw_agent_job *job, lsw_outcome outcome,
+                        const char *reason)
+{
+    for (lsw_held *held = TAILQ_FIRST(&agent->queued), *next = NULL; held != NULL; held = next) {
+        next = TAILQ_NEXT(held, place);
+        if (job == NULL || held->job == job) {
+            lsw_results_add_failure(held, outcome, reason);
+        }
+    }
+}
+
+/* ---- Jobs ---- */
+
+lsw_agent_job *lsw_jobs_find(const lsw_agent *agent, lsw_job_id id)
+{
+    for (size_t i = 0; i < agent->jobs.count; i++) {
+        if (agent->jobs.items[i]->start.job == id) {
+            return agent->jobs.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void on_shared_inputs_settled(void *context, lsw_outcome outcome, const char *failure)
+{
+    lsw_agent_job *job = context;
+    job->supplied_us = lsw_now_us();
+    lsw_agent_wake(job->agent);
+    if (failure != NULL) {
+        /* The job's next attempt asks for them again. */
+        lsw_need_release(&job->agent->supply, &job->shared_inputs);
+        lsw_jobs_give_back(job->agent, job, outcome, failure);
+    }
+}
+
+void lsw_jobs_start(lsw_agent *agent, const lsw_message *message)
+{
+    if (lsw_jobs_find(agent, message->job_start.job) != NULL) {
+        return;
+    }
+    lsw_agent_job *job = lsw_alloc(1, sizeof *job);
+    job->agent = agent;
+    job->start = lsw_message_copy(message, &job->arena).job_start;
+    job->scratch = lsw_format("%s/job-%" PRIu64 "-%" PRIu64, agent->supply.cache.scratch,
+                              job->start.job, ++agent->supply.last_request);
+    job->shared_inputs = (lsw_need){.context = job, .on_settled = on_shared_inputs_settled};
+    job->to_child.type = LSW_MSG_TASKS;
+    TAILQ_INIT(&job->handed);
+    for (size_t i = 0; i < agent->config.workers.count; i++) {
+        if (strcmp(agent->config.workers.items[i].name, job->start.worker) == 0) {
+            job->worker = &agent->config.workers.items[i];
+        }
+    }
+    LSW_PUSH(&agent->jobs, job);
+    if (job->worker != NULL && agent->availability == LSW_AGENT_READY) {
+        need_shared_inputs(job);
+        lsw_lanes_start_worker(job); /* it loads while the inputs come */
+    }
+}
+
+void lsw_jobs_end(lsw_agent_job *job)
+{
+    lsw_agent *agent = job->agent;
+    lsw_lanes_clear(job);
+    lsw_held_queue *queues[] = {&agent->queued, &agent->unsent, &agent->uploading,
+                                &agent->reported};
+    for (size_t i = 0; i < LSW_COUNT(queues); i++) {
+        for (lsw_held *held = TAILQ_FIRST(queues[i]), *next = NULL; held != NULL; held = next) {
+            next = TAILQ_NEXT(held, place);
+            if (held->job == job) {
+                lsw_held_drop(held);
+            }
+        }
+    }
+    lsw_need_release(&agent->supply, &job->shared_inputs);
+    lsw_cache_distrust(&agent->supply.cache);
+    lsw_supply_remove_later(&agent->supply, job->scratch);
+    for (size_t i = 0; i < agent->jobs.count; i++) {
+        if (agent->jobs.items[i] == job) {
+            agent->jobs.items[i] = agent->jobs.items[--agent->jobs.count];
+        }
+    }
+    lsw_buffer_free(&job->to_child.frames);
+    lsw_arena_free(&job->arena);
+    free(job);
+}
+
+void lsw_jobs_end_all(lsw_agent *agent)
+{
+    while (agent->jobs.count > 0) {
+        lsw_jobs_end(agent->jobs.items[0]);
+    }
+}

@@ -1,0 +1,184 @@
+#include "agent/process/machine.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/ioprio.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "protocol/limits.h"
+
+enum {
+    WORKER_NICENESS = 19,
+    QUIET_SAMPLES = 10,
+};
+
+/* The start of a file, or nothing. Takes `path`. */
+static char *peek(char *path, char *text, size_t capacity)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = file >= 0 ? read(file, text, capacity - 1) : 0;
+    text[LSW_MAX(size, 0)] = '\0';
+    if (file >= 0) {
+        close(file);
+    }
+    free(path);
+    return text;
+}
+
+/* Zero means no limit. */
+static long least(long a, long b)
+{
+    return b > 0 && b < a ? b : a;
+}
+
+static long processors_of(long quota, long period)
+{
+    return quota > 0 && period > 0 ? (quota + period - 1) / period : 0;
+}
+
+static long cgroup_quota(const char *root)
+{
+    char text[4096], line[64];
+    long quota =
+        strtol(peek(lsw_format("%s/sys/fs/cgroup/cpu/cpu.cfs_quota_us", root), line, sizeof line),
+               NULL, 10);
+    long period =
+        strtol(peek(lsw_format("%s/sys/fs/cgroup/cpu/cpu.cfs_period_us", root), line, sizeof line),
+               NULL, 10);
+    long limit = least(LSW_MAX_THREADS, processors_of(quota, period));
+    char *group = strstr(peek(lsw_format("%s/proc/self/cgroup", root), text, sizeof text), "0::/");
+    if (group == NULL) {
+        return limit;
+    }
+    group += strlen("0::");
+    for (char *end = group + strcspn(group, "\n"); end != NULL; end = strrchr(group, '/')) {
+        *end = '\0';
+        char *rest = peek(lsw_format("%s/sys/fs/cgroup%s/cpu.max", root, group), line, sizeof line);
+        quota = strtol(rest, &rest, 10);
+        limit = least(limit, processors_of(quota, strtol(rest, NULL, 10)));
+    }
+    return limit;
+}
+
+/* Counts a list such as "0-3,8". */
+static long count_cores(char *list)
+{
+    long count = 0;
+    while (list != NULL && *list >= '0' && *list <= '9') {
+        long first = strtol(list, &list, 10);
+        count += (*list == '-' ? strtol(list + 1, &list, 10) : first) - first + 1;
+        list += *list == ',';
+    }
+    return count;
+}
+
+unsigned lsw_machine_threads(const char *root)
+{
+    cpu_set_t allowed;
+    long threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : sysconf(_SC_NPROCESSORS_ONLN);
+    const char *slurm = getenv("SLURM_CPUS_PER_TASK");
+    slurm = slurm != NULL ? slurm : getenv("SLURM_CPUS_ON_NODE");
+    threads = least(threads, slurm != NULL ? strtol(slurm, NULL, 10) : 0);
+    threads = least(threads, count_cores(getenv("NOMAD_CPU_CORES")));
+    return (unsigned)least(threads, cgroup_quota(root));
+}
+
+lsw_machine_time lsw_machine_time_now(void)
+{
+    enum {
+        IDLE = 3,
+        WAITING = 4,
+        STOLEN = 7
+    };
+    char text[256] = {0};
+    char *rest = peek(lsw_format("/proc/stat"), text, sizeof text) + strlen("cpu");
+    lsw_machine_time time = {.processors = (unsigned)sysconf(_SC_NPROCESSORS_ONLN)};
+    for (int column = 0; column < STOLEN; column++) {
+        uint64_t ticks = strtoull(rest, &rest, 10);
+        time.total += ticks;
+        time.busy += column == IDLE || column == WAITING ? 0 : ticks;
+    }
+    return time;
+}
+
+static void measure_process(const char *pid, lsw_group_usage *groups, size_t count)
+{
+    /* Numbered as in proc(5). */
+    enum {
+        PARENT = 4,
+        GROUP = 5,
+        USER_TICKS = 14,
+        CHILDREN_SYSTEM_TICKS = 17,
+        RESIDENT_PAGES = 24
+    };
+    char text[1024];
+    char *rest = strrchr(peek(lsw_format("/proc/%s/stat", pid), text, sizeof text), ')');
+    if (rest == NULL || strlen(rest) < strlen(") S ")) {
+        return;
+    }
+    rest += strlen(") S ");
+    uint64_t fields[RESIDENT_PAGES + 1] = {0};
+    for (int field = PARENT; field <= RESIDENT_PAGES; field++) {
+        fields[field] = strtoull(rest, &rest, 10);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (fields[GROUP] == (uint64_t)groups[i].group) {
+            groups[i].resident_bytes += fields[RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE);
+            for (int field = USER_TICKS; field <= CHILDREN_SYSTEM_TICKS; field++) {
+                groups[i].ticks += fields[field];
+            }
+        }
+    }
+}
+
+void lsw_machine_measure(lsw_group_usage *groups, size_t count)
+{
+    DIR *processes = count > 0 ? opendir("/proc") : NULL;
+    if (processes == NULL) {
+        return;
+    }
+    for (const struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
+        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9') {
+            measure_process(entry->d_name, groups, count);
+        }
+    }
+    closedir(processes);
+}
+
+static void set_attribute(pid_t process, const char *name, int value)
+{
+    char *path = lsw_format("/proc/%d/%s", process, name), *text = lsw_format("%d", value);
+    lsw_error ignored;
+    lsw_file_write(path, text, strlen(text), &ignored);
+    free(path);
+    free(text);
+}
+
+void lsw_machine_demote(pid_t leader)
+{
+    setpriority(PRIO_PGRP, (id_t)leader, WORKER_NICENESS);
+    syscall(SYS_ioprio_set, IOPRIO_WHO_PGRP, leader, IOPRIO_CLASS_BE << IOPRIO_CLASS_SHIFT | 7);
+    /* Desktops share the processor among sessions first, whatever their processes' niceness. */
+    set_attribute(leader, "autogroup", WORKER_NICENESS);
+    set_attribute(leader, "oom_score_adj", 800);
+}
+
+void lsw_quietness_update(lsw_quietness *state, double foreign_processors, unsigned processors)
+{
+    if (foreign_processors > LSW_MAX(0.5, 0.05 * processors)) {
+        *state = (lsw_quietness){false, QUIET_SAMPLES};
+    } else {
+        state->samples_to_wait -= state->samples_to_wait > 0;
+        state->quiet = state->samples_to_wait == 0;
+    }
+}
