@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char *format_list(const char *format, va_list arguments)
 {
@@ -37,6 +38,18 @@ void lsw_texts_add(lsw_texts *texts, const char *format, ...)
     va_start(arguments, format);
     LSW_PUSH(texts, format_list(format, arguments));
     va_end(arguments);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void lsw_texts_sort(lsw_texts *texts)
+{
+    if (texts->count > 0) {
+        qsort(texts->items, texts->count, sizeof *texts->items, compare_texts);
+    }
 }
 
 void lsw_texts_free(lsw_texts *texts)

@@ -15,6 +15,8 @@ void lsw_text_make_printable(char *text);
 typedef LSW_LIST(char *) lsw_texts;
 
 void lsw_texts_add(lsw_texts *texts, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/** By bytes, whatever the locale. */
+void lsw_texts_sort(lsw_texts *texts);
 void lsw_texts_free(lsw_texts *texts);
 
 #endif

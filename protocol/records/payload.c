@@ -37,12 +37,13 @@ lsw_payload_sizes lsw_get_payload_sizes(lsw_reader *reader)
     return sizes;
 }
 
-uint8_t *lsw_get_payload(lsw_reader *reader, lsw_payload_sizes sizes, const char *field)
+uint8_t *lsw_get_payload(lsw_reader *reader, lsw_payload_sizes sizes, lsw_payload_use use,
+                         const char *field)
 {
     bool raw = sizes.compressed == 0;
     const uint8_t *stored =
         lsw_get_bytes(reader, raw ? sizes.uncompressed : sizes.compressed, field);
-    if (stored == NULL) {
+    if (stored == NULL || use == LSW_PAYLOAD_SKIP) {
         return NULL;
     }
     if (raw) {

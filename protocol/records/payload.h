@@ -16,7 +16,13 @@ void lsw_put_payload(lsw_buffer *out, size_t sizes_offset, const void *bytes, si
 
 lsw_payload_sizes lsw_get_payload_sizes(lsw_reader *reader);
 
-/** The uncompressed bytes, which the caller frees; NULL on failure. */
-uint8_t *lsw_get_payload(lsw_reader *reader, lsw_payload_sizes sizes, const char *field);
+typedef enum lsw_payload_use {
+    LSW_PAYLOAD_DECODE,
+    LSW_PAYLOAD_SKIP,
+} lsw_payload_use;
+
+/** The uncompressed bytes, which the caller frees; NULL if skipped, and on failure. */
+uint8_t *lsw_get_payload(lsw_reader *reader, lsw_payload_sizes sizes, lsw_payload_use use,
+                         const char *field);
 
 #endif

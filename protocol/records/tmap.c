@@ -85,9 +85,9 @@ static uint32_t get_side(lsw_reader *reader, const char *field)
 }
 
 static void get_lightmap(lsw_reader *reader, lsw_payload_sizes sizes, uint32_t layers,
-                         lsw_baked_mapping *mapping)
+                         lsw_payload_use use, lsw_baked_mapping *mapping)
 {
-    uint8_t *bytes = lsw_get_payload(reader, sizes, "payload");
+    uint8_t *bytes = lsw_get_payload(reader, sizes, use, "payload");
     if (bytes != NULL) {
         lsw_reader block = lsw_reader_of(bytes, sizes.uncompressed, reader->error);
         lsw_lightmap_get(&block, mapping->size_x, mapping->size_y, mapping->stored.scale, layers,
@@ -97,7 +97,7 @@ static void get_lightmap(lsw_reader *reader, lsw_payload_sizes sizes, uint32_t l
     }
 }
 
-static void get_shadow_map(lsw_reader *reader, lsw_baked_mapping *mapping)
+static void get_shadow_map(lsw_reader *reader, lsw_payload_use use, lsw_baked_mapping *mapping)
 {
     lsw_shadow_map map = {.light = lsw_get_guid(reader, "shadow map's light")};
     lsw_payload_sizes sizes = lsw_get_payload_sizes(reader);
@@ -107,7 +107,7 @@ static void get_shadow_map(lsw_reader *reader, lsw_baked_mapping *mapping)
                        "shadow map's size_y", "is not the mapping's");
     lsw_reader_require(reader, sizes.uncompressed == area_of(mapping) * sizeof *map.texels,
                        "shadow map's uncompressed_size", "is not three bytes for each texel");
-    map.texels = (lsw_shadow_texel *)lsw_get_payload(reader, sizes, "shadow map's payload");
+    map.texels = (lsw_shadow_texel *)lsw_get_payload(reader, sizes, use, "shadow map's payload");
     LSW_PUSH(&mapping->shadow_maps, map);
 }
 
@@ -123,7 +123,7 @@ static void get_debug(lsw_reader *reader, lsw_baked_mapping *mapping)
     }
 }
 
-static void get_mapping(lsw_reader *reader, lsw_baked_mapping *mapping)
+static void get_mapping(lsw_reader *reader, lsw_payload_use use, lsw_baked_mapping *mapping)
 {
     mapping->guid = lsw_get_guid(reader, "mapping");
     mapping->execution_seconds = lsw_get_finite_f64(reader, "execution_seconds");
@@ -145,9 +145,9 @@ static void get_mapping(lsw_reader *reader, lsw_baked_mapping *mapping)
     uint32_t light_count = 0;
     mapping->lights.items = lsw_get_array(reader, &light_count, sizeof(lsw_guid), "light_count");
     mapping->lights.count = mapping->lights.capacity = light_count;
-    get_lightmap(reader, sizes, layers, mapping);
+    get_lightmap(reader, sizes, layers, use, mapping);
     for (uint32_t i = 0; i < shadow_count && !reader->failed; i++) {
-        get_shadow_map(reader, mapping);
+        get_shadow_map(reader, use, mapping);
     }
     get_debug(reader, mapping);
 }
@@ -159,12 +159,38 @@ lsw_status lsw_tmap_read(const void *bytes, size_t size, lsw_tmap_visitor *visit
     uint32_t count = lsw_get_count(&reader, EMPTY_MAPPING_SIZE, "mapping_count");
     for (uint32_t i = 0; i < count; i++) {
         lsw_baked_mapping mapping = {0};
-        get_mapping(&reader, &mapping);
+        get_mapping(&reader, LSW_PAYLOAD_DECODE, &mapping);
         lsw_status status = reader.failed ? lsw_error_wrap(error, "mapping %u", i)
                                           : visit(context, &mapping, error);
         lsw_baked_mapping_free(&mapping);
         LSW_TRY(status);
     }
+    return lsw_reader_finish(&reader);
+}
+
+lsw_status lsw_tmap_index(const void *bytes, size_t size, lsw_tmap_spans *spans, lsw_error *error)
+{
+    lsw_reader reader = lsw_reader_of(bytes, size, error);
+    uint32_t count = lsw_get_count(&reader, EMPTY_MAPPING_SIZE, "mapping_count");
+    for (uint32_t i = 0; i < count; i++) {
+        lsw_baked_mapping mapping = {0};
+        size_t start = reader.at;
+        get_mapping(&reader, LSW_PAYLOAD_SKIP, &mapping);
+        LSW_PUSH(spans, (lsw_tmap_span){mapping.guid, start, reader.at - start});
+        lsw_baked_mapping_free(&mapping);
+        if (reader.failed) {
+            return lsw_error_wrap(error, "mapping %u", i);
+        }
+    }
+    return lsw_reader_finish(&reader);
+}
+
+lsw_status lsw_tmap_read_span(const void *bytes, size_t size, lsw_baked_mapping *mapping,
+                              lsw_error *error)
+{
+    lsw_reader reader = lsw_reader_of(bytes, size, error);
+    *mapping = (lsw_baked_mapping){0};
+    get_mapping(&reader, LSW_PAYLOAD_DECODE, mapping);
     return lsw_reader_finish(&reader);
 }
 

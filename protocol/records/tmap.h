@@ -63,6 +63,21 @@ typedef lsw_status lsw_tmap_visitor(void *context, const lsw_baked_mapping *mapp
 lsw_status lsw_tmap_read(const void *bytes, size_t size, lsw_tmap_visitor *visit, void *context,
                          lsw_error *error);
 
+/** Where a mapping lies in a record. */
+typedef struct lsw_tmap_span {
+    lsw_guid guid;
+    size_t offset, size;
+} lsw_tmap_span;
+
+typedef LSW_LIST(lsw_tmap_span) lsw_tmap_spans;
+
+/** Adds each mapping's span without decompressing anything, so that threads can share that. */
+lsw_status lsw_tmap_index(const void *bytes, size_t size, lsw_tmap_spans *spans, lsw_error *error);
+
+/** Decodes the bytes of one span. Free `mapping` even after a failure. */
+lsw_status lsw_tmap_read_span(const void *bytes, size_t size, lsw_baked_mapping *mapping,
+                              lsw_error *error);
+
 /** Frees all that the mapping points to. */
 void lsw_baked_mapping_free(lsw_baked_mapping *mapping);
 

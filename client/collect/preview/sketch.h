@@ -1,0 +1,29 @@
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_SKETCH_H
+#define LSW_CLIENT_COLLECT_PREVIEW_SKETCH_H
+
+/* A scene of any size as a thousand or two triangles, so that many viewpoints can be tried. Large
+ * triangles stay as they are, and each stretch of small ones becomes one patch. */
+
+#include "client/collect/atlas.h"
+
+typedef struct lsw_patch {
+    vec3s corners[3]; /* counter-clockwise from the front */
+    vec3s normal;
+    float area;
+    float brightness; /* negative if unknown */
+    uint32_t look;    /* equal for patches in about one plane and of one material */
+    bool double_sided;
+} lsw_patch;
+
+typedef struct lsw_sketch {
+    double origin[3]; /* which all else is relative to */
+    lsw_box bounds;
+    lsw_box subject; /* the bounds without a far wider ground */
+    LSW_LIST(lsw_patch) patches;
+} lsw_sketch;
+
+/** Takes brightness from one page. Release with free(sketch->patches.items). */
+void lsw_sketch_make(const lsw_description *description, const lsw_atlas *atlas,
+                     lsw_sketch *sketch);
+
+#endif

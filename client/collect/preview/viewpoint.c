@@ -1,0 +1,300 @@
+/* Tries views from around the scene and from eye height above its floors, on a sketch of it. The
+ * best shows many different lit surfaces, none of them close up: a room's outside is a few plain
+ * walls, so its inside wins, while a place that is not enclosed is shown from outside. */
+
+#include "client/collect/preview/viewpoint.h"
+
+#include <stdlib.h>
+
+#include "client/collect/preview/raster.h"
+#include "client/collect/preview/sketch.h"
+#include "common/hash.h"
+#include "common/parallel.h"
+
+#define ASPECT_RATIO (16.0F / 9)
+#define INSIDE_FOV 1.05F
+#define OUTSIDE_FOV 0.65F
+#define EYE_HEIGHT 1.6F
+
+enum {
+    COLUMNS = 32,
+    ROWS = 18,
+    LOOKS = 256,
+    HEADINGS = 8,
+    OUTSIDE_VIEWS = HEADINGS + 4,
+    STANDPOINTS = 20,
+};
+
+typedef struct candidate {
+    vec3s eye, forward;
+    float fov;
+    float score;
+    float enclosure; /* the share of the view's upper half that is not sky */
+} candidate;
+
+typedef struct search {
+    const lsw_sketch *sketch;
+    float size;     /* of the subject */
+    float darkness; /* a patch with less brightness shows nothing */
+    vec3s floors[STANDPOINTS];
+    size_t floor_count;
+    candidate best[OUTSIDE_VIEWS + STANDPOINTS];
+} search;
+
+static lsw_camera camera_of(const candidate *view)
+{
+    vec3s right = glms_vec3_normalize(glms_vec3_cross(view->forward, lsw_vec3(0, 1, 0)));
+    vec3s up = glms_vec3_cross(right, view->forward);
+    lsw_camera camera = {.present = true, .vertical_fov = view->fov, .aspect_ratio = ASPECT_RATIO};
+    for (size_t axis = 0; axis < 3; axis++) {
+        double *row = camera.to_world.rows[axis];
+        row[0] = right.raw[axis];
+        row[1] = up.raw[axis];
+        row[2] = -view->forward.raw[axis];
+        row[3] = view->eye.raw[axis];
+    }
+    return camera;
+}
+
+/* A mark is twice the patch's number from 1, plus one for the back of a single-sided patch. */
+static void draw_sketch(const lsw_sketch *sketch, const candidate *view, lsw_strip *strip)
+{
+    lsw_camera camera = camera_of(view);
+    lsw_lens lens = lsw_lens_of(&camera, COLUMNS, ROWS);
+    vec3s columns[4];
+    for (size_t i = 0; i < 12; i++) {
+        columns[i / 3].raw[i % 3] = (float)lens.project.rows[i % 3][i / 3];
+    }
+    for (uint32_t i = 0; i < sketch->patches.count; i++) {
+        const lsw_patch *patch = &sketch->patches.items[i];
+        vec3s corners[3];
+        for (size_t k = 0; k < 3; k++) {
+            vec3s point = patch->corners[k];
+            corners[k] =
+                lsw_add_scaled(lsw_add_scaled(lsw_add_scaled(columns[3], columns[0], point.x),
+                                              columns[1], point.y),
+                               columns[2], point.z);
+        }
+        lsw_outline outline;
+        lsw_facing facing = lsw_outline_make(&lens, corners, true, &outline);
+        if (facing != LSW_FACING_UNSEEN) {
+            bool hollow = facing == LSW_FACING_BACK && !patch->double_sided;
+            lsw_strip_draw(strip, &outline, 2 * (i + 1) + hollow, NULL, NULL);
+        }
+    }
+}
+
+static void judge(const search *work, candidate *view)
+{
+    lsw_strip strip;
+    lsw_strip_start(&strip, COLUMNS, 0, ROWS);
+    draw_sketch(work->sketch, view, &strip);
+    const float samples = COLUMNS * ROWS;
+    float looks[LOOKS] = {0};
+    float shown = 0;
+    float spoiled = 0;
+    float nearness = 0;
+    for (size_t i = 0; i < (size_t)COLUMNS * ROWS; i++) {
+        if (strip.marks[i] == 0) {
+            continue;
+        }
+        const lsw_patch *patch = &work->sketch->patches.items[strip.marks[i] / 2 - 1];
+        view->enclosure += i < COLUMNS * ROWS / 2 ? 2 / samples : 0;
+        nearness += strip.nearness[i] * work->size / samples;
+        if (strip.marks[i] % 2 == 1 ||
+            (patch->brightness >= 0 && patch->brightness < work->darkness)) {
+            spoiled += 1 / samples;
+        } else {
+            looks[patch->look % LOOKS]++;
+            shown++;
+        }
+    }
+    lsw_strip_free(&strip);
+    float entropy = 0;
+    for (size_t i = 0; i < LOOKS; i++) {
+        entropy -= looks[i] > 0 ? looks[i] / shown * log2f(looks[i] / shown) : 0;
+    }
+    float clear = lsw_maxf(1 - spoiled, 0.01F);
+    view->score = (entropy + 0.3F) * sqrtf(shown / samples) * clear * clear /
+                  powf(lsw_maxf(nearness, 2) / 2, 0.3F);
+}
+
+static vec3s heading(float turn, float pitch)
+{
+    return lsw_vec3(-sinf(turn) * cosf(pitch), sinf(pitch), -cosf(turn) * cosf(pitch));
+}
+
+/* From above in each heading, then level along each axis, as near as shows the whole subject. */
+static candidate view_from_outside(const search *work, size_t index)
+{
+    bool level = index >= HEADINGS;
+    lsw_box box = work->sketch->subject;
+    candidate view = {
+        .forward = level ? heading((float)(index - HEADINGS) * LSW_PI / 2, 0)
+                         : heading(((float)index + 0.6F) * 2 * LSW_PI / HEADINGS, -0.55F),
+        .fov = OUTSIDE_FOV,
+    };
+    vec3s right = glms_vec3_normalize(glms_vec3_cross(view.forward, lsw_vec3(0, 1, 0)));
+    vec3s up = glms_vec3_cross(right, view.forward);
+    vec3s half = glms_vec3_scale(glms_vec3_sub(box.high, box.low), 0.5F);
+    float slope = tanf(view.fov / 2);
+    float distance = 0;
+    for (unsigned corner = 0; corner < 8; corner++) {
+        vec3s offset = glms_vec3_mul(
+            half, lsw_vec3(corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, corner & 4 ? 1 : -1));
+        float reach = lsw_maxf(fabsf(glms_vec3_dot(offset, up)),
+                               fabsf(glms_vec3_dot(offset, right)) / ASPECT_RATIO);
+        distance = lsw_maxf(reach / slope - glms_vec3_dot(offset, view.forward), distance);
+    }
+    view.eye = lsw_add_scaled(glms_vec3_add(box.low, half), view.forward, -distance);
+    judge(work, &view);
+    return view;
+}
+
+static float headroom(const lsw_sketch *sketch, vec3s floor, float least)
+{
+    float room = INFINITY;
+    vec2s place = lsw_vec2(floor.x, floor.z);
+    for (size_t i = 0; i < sketch->patches.count; i++) {
+        const vec3s *corners = sketch->patches.items[i].corners;
+        vec2s a = lsw_vec2(corners[0].x, corners[0].z);
+        vec2s b = lsw_vec2(corners[1].x, corners[1].z);
+        vec2s c = lsw_vec2(corners[2].x, corners[2].z);
+        vec2s at = glms_vec2_divs(lsw_vec2(lsw_area2(a, place, c), lsw_area2(a, b, place)),
+                                  lsw_area2(a, b, c));
+        if (at.x >= 0 && at.y >= 0 && at.x + at.y <= 1) {
+            float height = lsw_blend3(corners[0], corners[1], corners[2], at).y - floor.y;
+            room = height > least ? lsw_minf(height, room) : room;
+        }
+    }
+    return room;
+}
+
+static candidate view_from_inside(const search *work, vec3s floor)
+{
+    float room = headroom(work->sketch, floor, work->size / 500);
+    float height =
+        lsw_minf(lsw_maxf(EYE_HEIGHT, work->size / 25), lsw_minf(0.55F * room, work->size / 4));
+    candidate best = {0};
+    float enclosure = 0;
+    for (size_t i = 0; i < HEADINGS; i++) {
+        candidate view = {lsw_vec3(floor.x, floor.y + height, floor.z),
+                          heading(((float)i + 0.4F) * 2 * LSW_PI / HEADINGS, -0.1F),
+                          .fov = INSIDE_FOV};
+        judge(work, &view);
+        enclosure += view.enclosure / HEADINGS;
+        best = view.score > best.score ? view : best;
+    }
+    /* Being inside is worth something: the outside of a building may have detail too. */
+    best.score *= 1.3F * lsw_clampf((enclosure - 0.4F) / 0.5F, 0, 1) *
+                  lsw_clampf((enclosure - 0.4F) / 0.5F, 0, 1);
+    return best;
+}
+
+static void try_place(void *context, size_t index)
+{
+    search *work = context;
+    work->best[index] = index < OUTSIDE_VIEWS
+                            ? view_from_outside(work, index)
+                            : view_from_inside(work, work->floors[index - OUTSIDE_VIEWS]);
+}
+
+static float floor_area(const lsw_patch *patch)
+{
+    return patch->normal.y > 0.8F || (patch->double_sided && patch->normal.y < -0.8F) ? patch->area
+                                                                                      : 0;
+}
+
+/* Points spread over the floors by area, of which those with something overhead come first. */
+static void find_standpoints(search *work)
+{
+    enum {
+        TRIES = 6 * STANDPOINTS
+    };
+    const lsw_sketch *sketch = work->sketch;
+    float cap = work->size * work->size / 20; /* or an endless ground would take them all */
+    float total = 0;
+    for (size_t i = 0; i < sketch->patches.count; i++) {
+        total += lsw_minf(floor_area(&sketch->patches.items[i]), cap);
+    }
+    vec3s points[TRIES];
+    size_t count = 0;
+    uint64_t random = 1;
+    float passed = 0;
+    for (size_t i = 0; i < sketch->patches.count; i++) {
+        const vec3s *corners = sketch->patches.items[i].corners;
+        passed += lsw_minf(floor_area(&sketch->patches.items[i]), cap);
+        while (count < TRIES && ((float)count + 0.5F) * total < passed * TRIES) {
+            vec2s at = {.x = lsw_random_unit(&random)};
+            at.y = lsw_random_unit(&random);
+            at = at.x + at.y > 1 ? lsw_vec2(1 - at.x, 1 - at.y) : at;
+            points[count++] = lsw_blend3(corners[0], corners[1], corners[2], at);
+        }
+    }
+    vec3s open[TRIES];
+    size_t open_count = 0;
+    for (size_t i = 0; i < TRIES && work->floor_count < STANDPOINTS * 3 / 4; i++) {
+        size_t pick = i * 37 % TRIES;
+        float room = pick < count ? headroom(sketch, points[pick], work->size / 500) : 0;
+        if (isinf(room)) {
+            open[open_count++] = points[pick];
+        } else if (room > lsw_minf(EYE_HEIGHT, work->size / 8)) {
+            work->floors[work->floor_count++] = points[pick];
+        }
+    }
+    for (size_t i = 0; i < open_count && work->floor_count < STANDPOINTS; i++) {
+        work->floors[work->floor_count++] = open[i];
+    }
+}
+
+static float find_darkness(const lsw_sketch *sketch)
+{
+    double light = 0;
+    double area = 1e-30;
+    for (size_t i = 0; i < sketch->patches.count; i++) {
+        const lsw_patch *patch = &sketch->patches.items[i];
+        if (patch->brightness >= 0) {
+            light += (double)patch->brightness * patch->area;
+            area += patch->area;
+        }
+    }
+    return (float)(light / area / 1000);
+}
+
+static bool is_usable(const lsw_camera *camera)
+{
+    return camera->present && camera->vertical_fov > 0.001F && camera->vertical_fov < 3.1F &&
+           lsw_transform_determinant(&camera->to_world) != 0;
+}
+
+lsw_camera lsw_choose_camera(const lsw_description *description, const lsw_atlas *atlas,
+                             unsigned threads)
+{
+    lsw_camera camera = description->camera;
+    if (is_usable(&camera)) {
+        camera.aspect_ratio =
+            camera.aspect_ratio > 0 ? lsw_clampf(camera.aspect_ratio, 0.5F, 4) : ASPECT_RATIO;
+        return camera;
+    }
+    lsw_sketch sketch;
+    lsw_sketch_make(description, atlas, &sketch);
+    search work = {.sketch = &sketch,
+                   .size = glms_vec3_distance(sketch.subject.low, sketch.subject.high),
+                   .darkness = find_darkness(&sketch)};
+    candidate best = {.forward = lsw_vec3(0, 0, -1), .fov = OUTSIDE_FOV, .score = -1};
+    if (sketch.patches.count > 0) {
+        find_standpoints(&work);
+        lsw_parallel_for(threads, OUTSIDE_VIEWS + work.floor_count, try_place, &work);
+        for (size_t i = 0; i < OUTSIDE_VIEWS + work.floor_count; i++) {
+            /* Among near equals the first stands, which is the customary view from the front. */
+            bool finite = isfinite(glms_vec3_norm2(work.best[i].eye));
+            best = finite && work.best[i].score > best.score * 1.02F ? work.best[i] : best;
+        }
+    }
+    camera = camera_of(&best);
+    for (size_t axis = 0; axis < 3; axis++) {
+        camera.to_world.rows[axis][3] += sketch.origin[axis];
+    }
+    free(sketch.patches.items);
+    return camera;
+}

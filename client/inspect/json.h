@@ -1,0 +1,23 @@
+#ifndef LSW_CLIENT_INSPECT_JSON_H
+#define LSW_CLIENT_INSPECT_JSON_H
+
+/* Parts of records as JSON, for `channel inspect` and the output folder alike. Each call returns
+ * a new reference. */
+
+#include <jansson.h>
+
+#include "protocol/records/debug_texel.h"
+#include "protocol/records/probes.h"
+
+/** A name that is not UTF-8 gets '?' for each byte beyond ASCII. */
+json_t *lsw_json_text(const char *text);
+json_t *lsw_json_guid(lsw_guid guid);
+json_t *lsw_json_floats(const float *values, size_t count);
+json_t *lsw_json_vec3(vec3s value);
+json_t *lsw_json_point(const double point[3]);
+json_t *lsw_json_debug_texel(const lsw_debug_texel *texel);
+
+/** Without the probes themselves. */
+json_t *lsw_json_probe_grid(const lsw_probes *grid);
+
+#endif
