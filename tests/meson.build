@@ -19,8 +19,8 @@ test_environment = {
 test_helpers = []
 
 foreach folder : [
-  'agent', 'bench', 'cli', 'collect', 'common', 'coordinator', 'farm', 'fuzz', 'import', 'lighting',
-  'protocol', 'records', 'unwrap',
+  'agent', 'bench', 'browser', 'cli', 'collect', 'common', 'coordinator', 'farm', 'fuzz', 'import',
+  'lighting', 'protocol', 'records', 'unwrap',
 ]
   subdir(folder)
 endforeach

@@ -1,0 +1,9 @@
+# Each NAME_test.js is a program for node:test.
+node = find_program('node', required: false, disabler: true)
+foreach name : [
+]
+  test(
+    name, node, args: ['--test-reporter=tap', files(name + '.js')], suite: 'browser',
+    env: test_environment, timeout: 600, depends: lightswarm,
+  )
+endforeach
