@@ -37,3 +37,20 @@ void *lsw_grow(void *memory, size_t *capacity, size_t wanted, size_t size)
     *capacity = LSW_MAX(wanted, 2 * *capacity + 4);
     return lsw_resize(memory, *capacity, size);
 }
+
+size_t lsw_sort_unique(void *items, size_t count, size_t size,
+                       int (*compare)(const void *, const void *))
+{
+    if (count == 0) {
+        return 0;
+    }
+    qsort(items, count, size, compare);
+    char *bytes = items;
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (compare(bytes + i * size, bytes + (kept - 1) * size) != 0) {
+            memmove(bytes + kept++ * size, bytes + i * size, size);
+        }
+    }
+    return kept;
+}

@@ -18,6 +18,10 @@ void *lsw_copy(const void *memory, size_t count, size_t size) __attribute__((ret
 /** Makes room for `wanted` elements, at least doubling `*capacity` if it must grow. */
 void *lsw_grow(void *memory, size_t *capacity, size_t wanted, size_t size);
 
+/** Sorts as qsort does, drops repeats, and returns how many are left. */
+size_t lsw_sort_unique(void *items, size_t count, size_t size,
+                       int (*compare)(const void *, const void *));
+
 /** A growing array, empty when zeroed. Release with free(list.items). */
 #define LSW_LIST(type)                                                                             \
     struct {                                                                                       \

@@ -46,6 +46,14 @@ static inline vec3s lsw_add_scaled(vec3s a, vec3s b, float scale)
     return lsw_vec3(a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale);
 }
 
+/** `v` at unit length, however short it is, or `fallback` if it has none. */
+static inline vec3s lsw_direction_of(vec3s v, vec3s fallback)
+{
+    float length2 = glms_vec3_norm2(v);
+    return length2 > FLT_MIN && length2 < INFINITY ? glms_vec3_scale(v, 1 / sqrtf(length2))
+                                                   : fallback;
+}
+
 /** The point of triangle abc at which b weighs `at.x` and c weighs `at.y`. */
 static inline vec3s lsw_blend3(vec3s a, vec3s b, vec3s c, vec2s at)
 {
@@ -89,6 +97,12 @@ static inline void lsw_box_add(lsw_box *box, vec3s point)
 {
     box->low = glms_vec3_minv(box->low, point);
     box->high = glms_vec3_maxv(box->high, point);
+}
+
+static inline size_t lsw_box_widest_axis(const lsw_box *box)
+{
+    vec3s size = glms_vec3_sub(box->high, box->low);
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
 }
 
 /** The squared distance from `point` to the nearest point of `box`. */

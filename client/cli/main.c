@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "agent/agent.h"
 #include "agent/lighting/worker.h"
 #include "client/cli/help.h"
 #include "client/cli/interrupt.h"
@@ -79,6 +80,12 @@ static int run_worker(char *const *words)
 {
     /* Started through /proc/self/exe, the process would be listed as "exe". */
     prctl(PR_SET_NAME, "lightswarm");
+    if (strcmp(words[0], LSW_LIGHTING_WORKER) == 0) {
+        return lsw_lighting_main();
+    }
+    if (strcmp(words[0], "command") == 0) {
+        return lsw_command_worker_main(words + 1);
+    }
     lsw_log("there is no worker '%s'", words[0]);
     return EXIT_BAD_INPUT;
 }

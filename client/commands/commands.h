@@ -15,6 +15,7 @@
     X(job_cancel)                                                                                  \
     X(job_retry)                                                                                   \
     X(job_remove)                                                                                  \
+    X(agent_start)                                                                                 \
     X(agent_launch)                                                                                \
     X(agent_list)                                                                                  \
     X(agent_drain)                                                                                 \

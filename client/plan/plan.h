@@ -7,8 +7,6 @@
 #include "client/unwrap/layout.h"
 #include "protocol/lightswarm.h"
 
-typedef LSW_LIST(lsw_channel_name) lsw_channel_names;
-
 /** Beside each light of the world. */
 typedef struct lsw_planned_light {
     int32_t shadow_channel; /* 0 to 3 for a stationary light, else -1 */
@@ -19,8 +17,9 @@ typedef struct lsw_planned_light {
 typedef struct lsw_planned_mapping {
     bool baked; /* false if `only` left it out */
     lsw_channel_name
-        channel;        /* the tmap that will hold it, which neighbours in the list may share */
-    float shadow_range; /* metres */
+        channel; /* the tmap that will hold it, which neighbours in the list may share */
+    lsw_channel_name charts; /* the persistent channel of its triangles and their texels */
+    float shadow_range;      /* metres */
 } lsw_planned_mapping;
 
 /** Probe (x, y, z) stands at origin + spacing * (x, y, z); x runs fastest, then y. */
@@ -32,7 +31,7 @@ typedef struct lsw_probe_grid {
 } lsw_probe_grid;
 
 typedef struct lsw_plan {
-    lsw_channel_name world; /* the persistent channel that lsw_world_load reads */
+    lsw_channel_name world; /* for lsw_world_load; known once the plan is added to a job */
     lsw_planned_light *lights;
     lsw_planned_mapping *mappings;
     lsw_probe_grid probes;
@@ -47,7 +46,7 @@ lsw_status lsw_plan_make(lsw_scene *scene, const lsw_layout *layout, const lsw_s
                          const lsw_texts *only, lsw_plan *plan, lsw_error *error);
 
 /** Uploads the plan's inputs, and adds its tasks, to a job for the lighting worker. */
-lsw_status lsw_plan_add_to_job(const lsw_plan *plan, lsw_job *job, lsw_error *error);
+lsw_status lsw_plan_add_to_job(lsw_plan *plan, lsw_job *job, lsw_error *error);
 void lsw_plan_free(lsw_plan *plan);
 
 #endif

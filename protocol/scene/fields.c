@@ -32,6 +32,11 @@ uint32_t lsw_get_index(lsw_reader *reader, uint32_t limit, const char *field)
     return lsw_reader_require(reader, value < limit, field, "is out of range") ? value : 0;
 }
 
+void lsw_put_optional(lsw_buffer *buffer, const void *elements, size_t count, size_t size)
+{
+    lsw_put_array(buffer, elements, elements != NULL ? count : 0, size);
+}
+
 void *lsw_get_exactly(lsw_reader *reader, uint32_t count, size_t size, bool optional,
                       const char *field)
 {

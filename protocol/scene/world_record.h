@@ -13,6 +13,11 @@ enum {
     LSW_WORLD_VERSION = 1
 };
 
+static inline lsw_channel_name lsw_world_name(lsw_guid content)
+{
+    return (lsw_channel_name){content, LSW_WORLD_VERSION, "world"};
+}
+
 /** Takes a channel, which it only borrows; the `world` channel comes last. */
 typedef lsw_status lsw_world_sink(void *context, lsw_channel_name name, const void *bytes,
                                   size_t size, lsw_error *error);

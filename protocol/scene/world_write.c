@@ -27,11 +27,6 @@ static lsw_status put_channel(world_writer *writer, const char *extension, const
     return writer->sink(writer->context, name, bytes, size, writer->error);
 }
 
-static void put_optional(lsw_buffer *out, const void *elements, size_t count, size_t size)
-{
-    lsw_put_array(out, elements, elements != NULL ? count : 0, size);
-}
-
 /* Parts stay in the world's record, since they hold indices into its materials. */
 static lsw_status put_mesh(world_writer *writer, const lsw_mesh *mesh)
 {
@@ -39,10 +34,10 @@ static lsw_status put_mesh(world_writer *writer, const lsw_mesh *mesh)
     out->size = 0;
     lsw_put_u32(out, mesh->vertex_count);
     lsw_put_array(out, mesh->positions, mesh->vertex_count, sizeof(vec3s));
-    put_optional(out, mesh->normals, mesh->vertex_count, sizeof(vec3s));
-    put_optional(out, mesh->color_uvs, mesh->vertex_count, sizeof(vec2s));
-    put_optional(out, mesh->emissive_uvs, mesh->vertex_count, sizeof(vec2s));
-    put_optional(out, mesh->colors, mesh->vertex_count, sizeof(lsw_rgba));
+    lsw_put_optional(out, mesh->normals, mesh->vertex_count, sizeof(vec3s));
+    lsw_put_optional(out, mesh->color_uvs, mesh->vertex_count, sizeof(vec2s));
+    lsw_put_optional(out, mesh->emissive_uvs, mesh->vertex_count, sizeof(vec2s));
+    lsw_put_optional(out, mesh->colors, mesh->vertex_count, sizeof(lsw_rgba));
     lsw_put_array(out, mesh->indices, mesh->triangle_count, 3 * sizeof(uint32_t));
     LSW_TRY(put_channel(writer, "mesh", out->bytes, out->size));
     lsw_put_array(&writer->record, mesh->parts, mesh->part_count, sizeof(lsw_mesh_part));

@@ -1,0 +1,10 @@
+#ifndef LSW_AGENT_LIGHTING_FILTER_DENOISE_H
+#define LSW_AGENT_LIGHTING_FILTER_DENOISE_H
+
+#include "agent/lighting/texels/texels.h"
+
+/** Denoises the first `own_count` sheets with the help of the rest, and sets their seams' targets.
+ * They lose their guides; with `keep_unfiltered` they gain their noisy totals. */
+void lsw_denoise_sheets(lsw_sheets *sheets, size_t own_count, bool keep_unfiltered);
+
+#endif

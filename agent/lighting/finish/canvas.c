@@ -1,0 +1,190 @@
+#include "agent/lighting/finish/canvas.h"
+
+enum {
+    AROUND = 8,
+    BURIED_RINGS = 2,
+};
+
+/* The four nearest come first. UINT32_MAX steps back. */
+static const uint32_t STEPS[AROUND][2] = {
+    {1, 0}, {UINT32_MAX, 0}, {0, 1},          {0, UINT32_MAX},
+    {1, 1}, {UINT32_MAX, 1}, {1, UINT32_MAX}, {UINT32_MAX, UINT32_MAX}};
+
+/* Keeps a running weighted mean. */
+static void blend(lsw_canvas_texel *texel, const lsw_paint *paint, float weight)
+{
+    texel->weight += weight;
+    float share = weight / texel->weight;
+    lsw_paint *mean = &texel->paint;
+    mean->irradiance =
+        lsw_add_scaled(glms_vec3_scale(mean->irradiance, 1 - share), paint->irradiance, share);
+    mean->direction =
+        lsw_add_scaled(glms_vec3_scale(mean->direction, 1 - share), paint->direction, share);
+    mean->occlusion += (paint->occlusion - mean->occlusion) * share;
+}
+
+static lsw_canvas_texel *claim(lsw_canvas *canvas, uint32_t x, uint32_t y, uint16_t flags)
+{
+    uint32_t index = lsw_grid_claim(&canvas->grid, x, y);
+    if (index == canvas->texels.count) {
+        LSW_PUSH(&canvas->texels,
+                 (lsw_canvas_texel){.x = (uint16_t)x, .y = (uint16_t)y, .flags = flags});
+    }
+    return &canvas->texels.items[index];
+}
+
+void lsw_canvas_add(lsw_canvas *canvas, const lsw_sheet *sheet, bool unfiltered)
+{
+    for (size_t i = 0; i < sheet->texels.count; i++) {
+        const lsw_texel *part = &sheet->texels.items[i];
+        if (part->x >= canvas->grid.width || part->y >= canvas->grid.height ||
+            part->coverage == 0) {
+            continue;
+        }
+        lsw_paint paint = {unfiltered && sheet->unfiltered.count > 0 ? sheet->unfiltered.items[i]
+                                                                     : part->irradiance,
+                           sheet->directions.count > 0 ? sheet->directions.items[i] : lsw_grey(0),
+                           sheet->occlusions.count > 0 ? sheet->occlusions.items[i] : 0};
+        lsw_canvas_texel *texel = claim(canvas, part->x, part->y, LSW_TEXEL_BURIED);
+        bool buried = (part->flags & LSW_TEXEL_BURIED) != 0;
+        float coverage = (float)part->coverage / UINT16_MAX;
+        /* A part in the open outweighs any that is buried. */
+        blend(texel, &paint, buried ? 1e-9F * coverage : coverage);
+        texel->coverage += coverage;
+        texel->flags &= part->flags;
+    }
+    for (size_t i = 0; i < sheet->seams.count; i++) {
+        LSW_PUSH(&canvas->seams, sheet->seams.items[i]);
+    }
+}
+
+static const lsw_canvas_texel *open_neighbour(const lsw_canvas *canvas,
+                                              const lsw_canvas_texel *texel, size_t step)
+{
+    uint32_t index =
+        lsw_grid_find(&canvas->grid, texel->x + STEPS[step][0], texel->y + STEPS[step][1]);
+    const lsw_canvas_texel *other = index != LSW_NONE ? &canvas->texels.items[index] : NULL;
+    return other != NULL && (other->flags & LSW_TEXEL_BURIED) == 0 ? other : NULL;
+}
+
+/* Under a thin wall a texel is read from both sides. It takes the darker, since light that leaks
+ * into a dark room shows and a little shade at the foot of a sunny wall does not. */
+static lsw_canvas_texel light_beside(const lsw_canvas *canvas, const lsw_canvas_texel *texel)
+{
+    float darkest = INFINITY;
+    for (size_t step = 0; step < AROUND; step++) {
+        const lsw_canvas_texel *other = open_neighbour(canvas, texel, step);
+        darkest =
+            other != NULL ? lsw_minf(darkest, lsw_luminance(other->paint.irradiance)) : darkest;
+    }
+    lsw_canvas_texel mean = {0};
+    for (size_t step = 0; darkest < INFINITY && step < AROUND; step++) {
+        const lsw_canvas_texel *other = open_neighbour(canvas, texel, step);
+        if (other != NULL && lsw_luminance(other->paint.irradiance) <= 3 * darkest) {
+            blend(&mean, &other->paint, step < 4 ? 1 : 0.25F);
+        }
+    }
+    return mean;
+}
+
+void lsw_canvas_fill_buried(lsw_canvas *canvas)
+{
+    typedef struct filling {
+        size_t texel;
+        lsw_paint paint;
+    } filling;
+    LSW_LIST(filling) fillings = {0};
+    for (int ring = 0; ring < BURIED_RINGS; ring++) {
+        fillings.count = 0;
+        for (size_t i = 0; i < canvas->texels.count; i++) {
+            const lsw_canvas_texel *texel = &canvas->texels.items[i];
+            if ((texel->flags & LSW_TEXEL_BURIED) == 0) {
+                continue;
+            }
+            lsw_canvas_texel beside = light_beside(canvas, texel);
+            /* An enclosure that has light of its own is no solid after all. */
+            bool lit = lsw_luminance(texel->paint.irradiance) >
+                           lsw_luminance(beside.paint.irradiance) / 2 &&
+                       lsw_luminance(beside.paint.irradiance) > 0;
+            if (beside.weight > 0) {
+                LSW_PUSH(&fillings, (filling){i, lit ? texel->paint : beside.paint});
+            }
+        }
+        for (size_t i = 0; i < fillings.count; i++) {
+            canvas->texels.items[fillings.items[i].texel].paint = fillings.items[i].paint;
+            canvas->texels.items[fillings.items[i].texel].flags = 0;
+        }
+    }
+    free(fillings.items);
+}
+
+void lsw_canvas_pad(lsw_canvas *canvas, uint32_t rings)
+{
+    size_t first = 0;
+    for (uint32_t ring = 0; ring < rings; ring++) {
+        size_t end = canvas->texels.count;
+        for (size_t i = first; i < end; i++) {
+            for (size_t step = 0; step < AROUND; step++) {
+                uint32_t x = canvas->texels.items[i].x + STEPS[step][0];
+                uint32_t y = canvas->texels.items[i].y + STEPS[step][1];
+                if (x < canvas->grid.width && y < canvas->grid.height &&
+                    lsw_grid_find(&canvas->grid, x, y) >= end) {
+                    lsw_canvas_texel *padding = claim(canvas, x, y, 0);
+                    blend(padding, &canvas->texels.items[i].paint, step < 4 ? 1 : 0.05F);
+                }
+            }
+        }
+        first = end;
+    }
+}
+
+typedef struct copying {
+    const lsw_canvas *canvas;
+    lsw_lightmap *lightmap;
+    LSW_LIST(lsw_texel_run) runs;
+} copying;
+
+static void copy_texel(void *context, uint32_t x, uint32_t y, uint32_t index)
+{
+    copying *state = context;
+    const lsw_canvas_texel *texel = &state->canvas->texels.items[index];
+    lsw_texel_run *run = state->runs.count > 0 ? &state->runs.items[state->runs.count - 1] : NULL;
+    if (run != NULL && run->y == y && run->x + run->length == x) {
+        run->length++;
+    } else {
+        LSW_PUSH(&state->runs, (lsw_texel_run){x, y, 1});
+    }
+    lsw_lightmap *lightmap = state->lightmap;
+    uint32_t at = lightmap->texel_count++;
+    lightmap->coverage[at] = (uint8_t)ceilf(255 * lsw_minf(texel->coverage, 1));
+    lightmap->irradiance[at] = texel->paint.irradiance;
+    if (lightmap->direction != NULL) {
+        lightmap->direction[at] = texel->paint.direction;
+    }
+    if (lightmap->ao != NULL) {
+        lightmap->ao[at] = texel->paint.occlusion;
+    }
+}
+
+void lsw_canvas_to_lightmap(const lsw_canvas *canvas, bool direction, bool occlusion,
+                            lsw_lightmap *lightmap)
+{
+    size_t count = canvas->texels.count;
+    *lightmap = (lsw_lightmap){
+        .coverage = lsw_alloc(count, 1),
+        .irradiance = lsw_alloc(count, sizeof(vec3s)),
+        .direction = direction ? lsw_alloc(count, sizeof(vec3s)) : NULL,
+        .ao = occlusion ? lsw_alloc(count, sizeof(float)) : NULL,
+    };
+    copying state = {.canvas = canvas, .lightmap = lightmap};
+    lsw_grid_visit(&canvas->grid, copy_texel, &state);
+    lightmap->runs = state.runs.items;
+    lightmap->run_count = (uint32_t)state.runs.count;
+}
+
+void lsw_canvas_free(lsw_canvas *canvas)
+{
+    lsw_grid_free(&canvas->grid);
+    free(canvas->texels.items);
+    free(canvas->seams.items);
+}

@@ -1,0 +1,246 @@
+/* Budgets follow Neyman's rule: samples in proportion to the noise of one sample, relative to the
+ * texel's whole light. Noise is always judged from other texels or from many samples, because a
+ * texel that stops when its own few samples look quiet comes out too dark. */
+
+#include "agent/lighting/gather/cluster.h"
+
+#include <string.h>
+
+#include "agent/lighting/tune.h"
+
+static void find_neighbours(lsw_cluster *cluster)
+{
+    float reach2 = 2.6F * cluster->texel_size * cluster->texel_size;
+    for (uint32_t i = 0; i < cluster->count; i++) {
+        lsw_member *member = &cluster->members[i];
+        member->neighbours = (uint64_t)1 << i;
+        for (uint32_t j = 0; j < i; j++) {
+            uint64_t near =
+                glms_vec3_distance2(member->position, cluster->members[j].position) < reach2;
+            member->neighbours |= near << j;
+            cluster->members[j].neighbours |= near << i;
+        }
+    }
+}
+
+/* Light below this is so much darker than the scene that its noise cannot be seen. */
+static float darkness(const lsw_cluster *cluster)
+{
+    const lsw_cache *cache = cluster->path.cache;
+    return (cache != NULL ? TUNE(FLOOR, 0.1) * cache->solution.typical : 0) + FLT_MIN;
+}
+
+static float direct_level(const lsw_cluster *cluster, const lsw_member *member)
+{
+    float level = 0;
+    for (size_t s = 0; s < cluster->direct.strata.count; s++) {
+        level += lsw_luminance(lsw_tally_mean(&member->tallies[s]));
+    }
+    return level;
+}
+
+static void survey_direct(lsw_cluster *cluster, lsw_member *members, uint32_t count)
+{
+    for (size_t s = 0; s < cluster->direct.strata.count; s++) {
+        bool sharp = cluster->direct.strata.items[s].sharp;
+        uint32_t wanted = LSW_MAX(cluster->samples / (sharp ? 32 : 8), (uint32_t)TUNE(SURVEY, 4));
+        for (lsw_member *member = members; member < members + count; member++) {
+            member->tallies[s] = (lsw_tally){0};
+            lsw_direct_sample(&cluster->direct, s, &member->receiver,
+                              sharp ? LSW_MIN(wanted, member->receiver.site_count) : wanted,
+                              &member->tallies[s]);
+        }
+    }
+    lsw_direct_flush(&cluster->direct);
+}
+
+/* Gathers, dropping buried sites as they come to light. */
+static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t count)
+{
+    lsw_hemisphere hemisphere = {&cluster->path, &cluster->guide, cluster->texel_size, true};
+    lsw_receiver *receiver = &member->receiver;
+    for (int round = 0;; round++) {
+        hemisphere.screen &= round < 3;
+        lsw_hemisphere_gather(&hemisphere, receiver, count, &member->gathered);
+        if (member->gathered.burial == 0) {
+            return;
+        }
+        uint32_t open = 0;
+        if (member->gathered.burial < 1.5F * cluster->texel_size) {
+            open = lsw_sites_hidden_from(cluster->direct.rays,
+                                         receiver->sites[member->gathered.buried_site].position,
+                                         receiver->sites, receiver->site_count);
+        }
+        if (open > 0) {
+            receiver->site_count = open;
+        } else {
+            member->flags |= LSW_TEXEL_BURIED;
+            hemisphere.screen = false;
+            count = LSW_MAX(count / 4, 2);
+        }
+        if (receiver->trail != NULL) {
+            lsw_trail_clear(receiver->trail);
+        }
+        if (open > 0 || receiver->trail != NULL) {
+            survey_direct(cluster, member, 1);
+        }
+    }
+}
+
+static uint32_t budget(const lsw_cluster *cluster, float noise, float least, float most)
+{
+    return (uint32_t)ceilf((float)cluster->samples * lsw_clampf(noise, least, most));
+}
+
+/* What the members that are finished say of the gather. */
+typedef struct experience {
+    uint64_t members;
+    float weight, variance, level;
+} experience;
+
+static float expected_noise(const lsw_cluster *cluster, const lsw_member *member,
+                            const experience *seen)
+{
+    if (seen->weight == 0) {
+        return cluster->previous_noise;
+    }
+    float weight = TUNE(POOLW, 2);
+    float variance = weight * seen->variance / seen->weight;
+    float level = weight * seen->level / seen->weight;
+    for (uint64_t near = member->neighbours & seen->members; near != 0; near &= near - 1) {
+        const lsw_gathered *other = &cluster->members[__builtin_ctzll(near)].gathered;
+        variance += other->variance;
+        level += lsw_luminance(lsw_tally_mean(&other->tally));
+        weight += 1;
+    }
+    float noise = sqrtf(variance / weight) /
+                  (level / weight + direct_level(cluster, member) + darkness(cluster));
+    /* Until the cluster has traced some rays it may have missed a small window. */
+    float doubt = TUNE(DOUBT, 1) / (TUNE(DOUBT, 1) + seen->weight);
+    return noise + doubt * lsw_maxf(cluster->previous_noise - noise, 0);
+}
+
+static void inherit_from_previous(lsw_cluster *cluster, const lsw_patch *patch)
+{
+    bool alike = glms_vec3_dot(patch->normal, cluster->previous.normal) > 0.8F &&
+                 glms_vec3_distance(patch->centre, cluster->previous.centre) <
+                     TUNE(ALIKE, 14) * cluster->texel_size;
+    lsw_guide_fade(&cluster->guide, alike ? TUNE(KEEP, 0.15) : 0);
+    cluster->previous_noise =
+        alike ? lsw_maxf(cluster->previous_noise, TUNE(NMIN, 0.3)) : TUNE(N0, 0.9);
+    cluster->previous = *patch;
+}
+
+static void gather_all(lsw_cluster *cluster)
+{
+    experience seen = {0};
+    float least_level = INFINITY;
+    uint32_t unlearned = 0;
+    /* Bit-reversed order spreads the first members over the cluster. */
+    for (uint32_t turn = 0; turn < LSW_MAX_CLUSTER; turn++) {
+        uint32_t i = (uint32_t)((turn & 1) << 5 | (turn & 2) << 3 | (turn & 4) << 1 |
+                                (turn & 8) >> 1 | (turn & 16) >> 3 | (turn & 32) >> 5);
+        if (i >= cluster->count) {
+            continue;
+        }
+        lsw_member *member = &cluster->members[i];
+        float noise = expected_noise(cluster, member, &seen);
+        uint32_t count = LSW_MAX(budget(cluster, powf(noise * TUNE(GAIN, 1.2), TUNE(POW, 1)),
+                                        TUNE(LEAST, 0.15), TUNE(MOST, 4)),
+                                 4);
+        cluster->path.harmless = seen.weight > 0 ? TUNE(HARMLESS, 8) * least_level : 0;
+        gather_member(cluster, member, count);
+        if ((member->flags & LSW_TEXEL_BURIED) != 0) {
+            continue;
+        }
+        float level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
+        least_level = lsw_minf(least_level, level);
+        seen = (experience){seen.members | (uint64_t)1 << i, seen.weight + 1,
+                            seen.variance + member->gathered.variance, seen.level + level};
+        unlearned += count;
+        if (unlearned >= (uint32_t)TUNE(RELEARN, 96) + 4 * (uint32_t)seen.weight) {
+            lsw_guide_update(&cluster->guide);
+            unlearned = 0;
+        }
+    }
+    if (seen.weight > 0) {
+        cluster->previous_noise =
+            sqrtf(seen.variance / seen.weight) / (seen.level / seen.weight + darkness(cluster));
+    }
+}
+
+/* The noise of a stratum around a member. A lit texel beside a dark one marks a shadow's edge,
+ * even if it has slipped between the samples of both. */
+static float stratum_deviation(const lsw_member *member, const float *means, const float *variances,
+                               bool sharp, uint32_t own)
+{
+    float sum = 0;
+    float largest = 0;
+    float count = 0;
+    for (uint64_t near = member->neighbours; near != 0; near &= near - 1) {
+        int other = __builtin_ctzll(near);
+        float variance = variances[other];
+        if ((means[other] > 0) != (means[own] > 0)) {
+            float step = means[other] - means[own];
+            variance = lsw_maxf(variance, step * step / 8);
+        }
+        sum += variance;
+        largest = lsw_maxf(largest, variance);
+        count += 1;
+    }
+    return sqrtf(sharp ? largest : sum / count);
+}
+
+static void refine_direct(lsw_cluster *cluster)
+{
+    float levels[LSW_MAX_CLUSTER];
+    for (uint32_t i = 0; i < cluster->count; i++) {
+        const lsw_member *member = &cluster->members[i];
+        levels[i] = direct_level(cluster, member) + darkness(cluster) +
+                    lsw_luminance(lsw_tally_mean(&member->gathered.tally));
+    }
+    for (size_t s = 0; s < cluster->direct.strata.count; s++) {
+        bool sharp = cluster->direct.strata.items[s].sharp;
+        float means[LSW_MAX_CLUSTER];
+        float variances[LSW_MAX_CLUSTER];
+        float pooled = 0;
+        for (uint32_t i = 0; i < cluster->count; i++) {
+            means[i] = lsw_luminance(lsw_tally_mean(&cluster->members[i].tallies[s]));
+            variances[i] = lsw_tally_variance(&cluster->members[i].tallies[s]);
+            pooled += means[i];
+        }
+        for (uint32_t i = 0; pooled > 0 && i < cluster->count; i++) {
+            lsw_member *member = &cluster->members[i];
+            float noise = stratum_deviation(member, means, variances, sharp, i) / levels[i];
+            uint32_t wanted = budget(cluster, TUNE(DGAIN, 1.5) * noise, 0, 4);
+            if (sharp && wanted > member->tallies[s].count) {
+                /* Sites are even only in powers of two. */
+                wanted =
+                    LSW_MIN(1U << (32 - __builtin_clz(wanted - 1)), member->receiver.site_count);
+            }
+            if (wanted > member->tallies[s].count) {
+                lsw_direct_sample(&cluster->direct, s, &member->receiver,
+                                  wanted - member->tallies[s].count, &member->tallies[s]);
+            }
+        }
+    }
+    lsw_direct_flush(&cluster->direct);
+}
+
+void lsw_cluster_light(lsw_cluster *cluster, uint32_t site_count)
+{
+    lsw_patch patch = lsw_patch_around(cluster->sites, (size_t)cluster->count * site_count);
+    lsw_direct_choose(&cluster->direct, &patch, LSW_MAX_CUT, LSW_MAX_OWN_STRATA);
+    size_t strata = cluster->direct.strata.count;
+    cluster->tallies.items = lsw_grow(cluster->tallies.items, &cluster->tallies.capacity,
+                                      strata * cluster->count + 1, sizeof(lsw_tally));
+    for (uint32_t i = 0; i < cluster->count; i++) {
+        cluster->members[i].tallies = &cluster->tallies.items[i * strata];
+        cluster->members[i].flags = 0;
+    }
+    find_neighbours(cluster);
+    survey_direct(cluster, cluster->members, cluster->count);
+    inherit_from_previous(cluster, &patch);
+    gather_all(cluster);
+    refine_direct(cluster);
+}

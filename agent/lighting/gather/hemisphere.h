@@ -1,0 +1,28 @@
+#ifndef LSW_AGENT_LIGHTING_GATHER_HEMISPHERE_H
+#define LSW_AGENT_LIGHTING_GATHER_HEMISPHERE_H
+
+/* One texel's gather: a lattice of rays that brings the sky's glow, near emitters and all bounces.
+ */
+
+#include "agent/lighting/gather/guide.h"
+#include "agent/lighting/gather/path.h"
+
+typedef struct lsw_gathered {
+    lsw_tally tally;
+    float variance; /* of one sample's luminance, less what the lattice evens out */
+    float nearness;
+    float burial; /* see lsw_site_burial; if not 0, the gather gave up at `buried_site` */
+    uint32_t buried_site;
+} lsw_gathered;
+
+typedef struct lsw_hemisphere {
+    lsw_path *path;
+    lsw_guide *guide;
+    float texel_size;
+    bool screen; /* look out for buried sites */
+} lsw_hemisphere;
+
+void lsw_hemisphere_gather(const lsw_hemisphere *hemisphere, const lsw_receiver *receiver,
+                           uint32_t count, lsw_gathered *gathered);
+
+#endif

@@ -1,0 +1,67 @@
+#include "agent/lighting/gather/path.h"
+
+#include "agent/lighting/scene/sampling.h"
+#include "agent/lighting/tune.h"
+
+/* A hit nearer than this many cells would show the cell's own noise and outline. */
+#define NEAREST_CELLS TUNE(NEAR, 0.25)
+
+static const lsw_cached *read_cache(lsw_path *path, uint32_t depth, vec3s origin, vec3s direction,
+                                    const lsw_hit *hit)
+{
+    if (path->cache == NULL || depth >= LSW_CACHE_LEVELS ||
+        (depth == 0 && hit->distance < NEAREST_CELLS * path->cache->cells->size)) {
+        return NULL;
+    }
+    return lsw_cache_read(path->cache, path->direct.rays, origin, direction, hit, path->harmless);
+}
+
+static vec3s direct_at(lsw_path *path, lsw_site *site)
+{
+    lsw_patch patch = {.centre = site->position, .normal = site->normal, .cos_spread = 1};
+    lsw_direct_choose(&path->direct, &patch, 8, 0);
+    return lsw_direct_estimate(&path->direct,
+                               &(lsw_receiver){site, 1, lsw_random(&path->random), NULL}, 1);
+}
+
+vec3s lsw_path_reflected(lsw_path *path, vec3s origin, vec3s direction, const lsw_hit *hit)
+{
+    lsw_rays *rays = path->direct.rays;
+    vec3s total = lsw_grey(0);
+    vec3s weight = lsw_grey(1);
+    lsw_hit next;
+    for (uint32_t depth = 0; depth < path->bounces && hit->span != NULL && lsw_hit_shines(hit);
+         depth++) {
+        weight =
+            glms_vec3_mul(weight, glms_vec3_mul(hit->weight, lsw_hit_albedo(rays->geometry, hit)));
+        if (weight.x + weight.y + weight.z <= 0) {
+            break;
+        }
+        const lsw_cached *cached = read_cache(path, depth, origin, direction, hit);
+        if (cached != NULL) {
+            return lsw_add_scaled(total, glms_vec3_mul(weight, cached->levels[depth]), 1 / LSW_PI);
+        }
+        if (depth > 0) {
+            float survival = lsw_minf(TUNE(RR, 2) * glms_vec3_max(weight), 1);
+            if (lsw_random_unit(&path->random) >= survival) {
+                break;
+            }
+            weight = glms_vec3_scale(weight, 1 / survival);
+        }
+        lsw_site site = lsw_flat_site(lsw_hit_departure(rays->geometry, hit), hit->normal);
+        total = lsw_add_scaled(total, glms_vec3_mul(weight, direct_at(path, &site)), 1 / LSW_PI);
+
+        lsw_frame frame = lsw_frame_around(site.normal);
+        vec3s local = lsw_in_hemisphere(lsw_lattice(0, 1, lsw_random(&path->random)));
+        origin = site.position;
+        direction = lsw_frame_apply(&frame, local);
+        lsw_rays_follow(rays, origin, direction, &path->random, &next);
+        hit = &next;
+        if (path->trail != NULL) {
+            lsw_trail_extend(path->trail, origin, direction, hit->distance);
+        }
+        vec3s seen = lsw_lights_seen(path->direct.lights, rays->geometry, hit, direction, local.z);
+        total = glms_vec3_add(total, glms_vec3_mul(weight, seen));
+    }
+    return total;
+}

@@ -1,0 +1,68 @@
+#ifndef LSW_AGENT_LIGHTING_SCENE_SITE_H
+#define LSW_AGENT_LIGHTING_SCENE_SITE_H
+
+/* Points at which light is measured, and the receiving triangles that they lie on. */
+
+#include "agent/lighting/scene/rays.h"
+
+typedef struct lsw_site {
+    vec3s position; /* just clear of the surface */
+    vec3s normal;   /* for shading */
+    vec3s face;     /* the triangle's own normal */
+    vec3s lift;     /* to the curved surface that the vertex normals suggest */
+    bool lift_checked;
+} lsw_site;
+
+static inline lsw_site lsw_flat_site(vec3s position, vec3s normal)
+{
+    return (lsw_site){position, normal, normal, lsw_grey(0), true};
+}
+
+/** A lightmapped triangle, with its corners in the mesh's order. */
+typedef struct lsw_facet {
+    vec3s corners[3];
+    vec3s normals[3];
+    vec3s face;
+    vec3s inset;
+    float clearance;
+    bool smooth;
+} lsw_facet;
+
+/** What all facets of an instance share. */
+typedef struct lsw_placement {
+    const lsw_geometry *geometry;
+    const lsw_mesh *mesh;
+    const lsw_transform *to_world;
+    lsw_transform for_normals;
+    bool mirrored;
+} lsw_placement;
+
+lsw_placement lsw_placement_of(const lsw_geometry *geometry, uint32_t instance);
+
+/** False if the triangle has no area. */
+bool lsw_facet_make(const lsw_placement *placement, uint32_t triangle, lsw_facet *facet);
+
+/** `at` holds the weights of the second and third corner. */
+void lsw_facet_site(const lsw_facet *facet, vec2s at, lsw_site *site);
+
+lsw_ray lsw_site_lifted_ray(lsw_rays *rays, lsw_site *site, vec3s toward, float distance);
+
+/** Light that the shading normal faces but the triangle does not would be cut off by the mesh's own
+ * facets, so such a ray starts from the curved surface instead. */
+static inline lsw_ray lsw_site_shadow_ray(lsw_rays *rays, lsw_site *site, vec3s toward,
+                                          float distance)
+{
+    if (glms_vec3_dot(site->face, toward) < 0.01F) {
+        return lsw_site_lifted_ray(rays, site, toward, distance);
+    }
+    return (lsw_ray){site->position, 0, toward, distance};
+}
+
+/** Mirrors a direction that points into the triangle, as one around a shading normal may. */
+static inline vec3s lsw_site_above(const lsw_site *site, vec3s direction)
+{
+    float height = glms_vec3_dot(site->face, direction);
+    return height < 0 ? lsw_add_scaled(direction, site->face, -2 * height) : direction;
+}
+
+#endif

@@ -1,0 +1,181 @@
+#include "agent/lighting/scene/tracer.h"
+
+#include <stdio.h>
+#if LSW_EMBREE_VERSION == 4
+#include <embree4/rtcore.h>
+#else
+#include <embree3/rtcore.h>
+#endif
+
+#include "common/cpu.h"
+#include "common/memory.h"
+
+enum {
+    PACKET = 8
+};
+
+struct lsw_tracer {
+    RTCDevice device;
+    RTCScene scene;
+};
+
+/* AVX-512 is slower than AVX2 for these rays, and would split a farm into more profiles. */
+static const char *instruction_set(void)
+{
+    return lsw_cpu_has_avx2() ? "avx2" : "sse2";
+}
+
+void lsw_tracer_describe(char *text, size_t size)
+{
+    snprintf(text, size, "embree-%s-%s", RTC_VERSION_STRING, instruction_set());
+}
+
+static void add_triangles(lsw_tracer *tracer, const vec3s *corners, size_t count)
+{
+    RTCGeometry geometry = rtcNewGeometry(tracer->device, RTC_GEOMETRY_TYPE_TRIANGLE);
+    rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, corners, 0,
+                               sizeof *corners, 3 * count);
+    uint32_t *indices = rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0,
+                                                RTC_FORMAT_UINT3, 3 * sizeof *indices, count);
+    for (uint32_t i = 0; indices != NULL && i < 3 * count; i++) {
+        indices[i] = i;
+    }
+    rtcCommitGeometry(geometry);
+    rtcAttachGeometry(tracer->scene, geometry);
+    rtcReleaseGeometry(geometry);
+}
+
+lsw_status lsw_tracer_build(const vec3s *corners, uint32_t triangle_count, unsigned threads,
+                            lsw_tracer **tracer, lsw_error *error)
+{
+    char settings[64];
+    snprintf(settings, sizeof settings, "threads=%u,max_isa=%s", threads, instruction_set());
+    lsw_tracer *built = *tracer = lsw_alloc(1, sizeof *built);
+    built->device = rtcNewDevice(settings);
+    if (built->device != NULL) {
+        built->scene = rtcNewScene(built->device);
+        if (triangle_count > 0) {
+            add_triangles(built, corners, triangle_count);
+        }
+        rtcCommitScene(built->scene);
+    }
+    enum RTCError code = rtcGetDeviceError(built->device);
+    if (code != RTC_ERROR_NONE || built->device == NULL) {
+        return lsw_error_set(error, LSW_E_FAILED, "Embree cannot index %u triangles: %s (code %d)",
+                             triangle_count,
+                             code == RTC_ERROR_OUT_OF_MEMORY ? "out of memory" : "it failed", code);
+    }
+    return LSW_OK;
+}
+
+void lsw_tracer_free(lsw_tracer *tracer)
+{
+    if (tracer != NULL && tracer->device != NULL) {
+        rtcReleaseScene(tracer->scene);
+        rtcReleaseDevice(tracer->device);
+    }
+    free(tracer);
+}
+
+#if LSW_EMBREE_VERSION == 4
+#define QUERY(function, ray, ...) function(__VA_ARGS__, ray, NULL)
+#else
+#define QUERY(function, ray, ...)                                                                  \
+    do {                                                                                           \
+        struct RTCIntersectContext context;                                                        \
+        rtcInitIntersectContext(&context);                                                         \
+        function(__VA_ARGS__, &context, ray);                                                      \
+    } while (0)
+#endif
+
+static struct RTCRay embree_ray(const lsw_ray *ray)
+{
+    return (struct RTCRay){
+        .org_x = ray->origin.x,
+        .org_y = ray->origin.y,
+        .org_z = ray->origin.z,
+        .tnear = ray->near,
+        .dir_x = ray->direction.x,
+        .dir_y = ray->direction.y,
+        .dir_z = ray->direction.z,
+        .tfar = ray->far,
+        .mask = UINT32_MAX,
+    };
+}
+
+bool lsw_tracer_nearest(const lsw_tracer *tracer, const lsw_ray *ray, lsw_crossing *crossing)
+{
+    struct RTCRayHit query;
+    query.ray = embree_ray(ray);
+    query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+    QUERY(rtcIntersect1, &query, tracer->scene);
+    if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) {
+        return false;
+    }
+    *crossing = (lsw_crossing){query.hit.primID, query.ray.tfar, lsw_vec2(query.hit.u, query.hit.v),
+                               lsw_vec3(query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z)};
+    return true;
+}
+
+bool lsw_tracer_blocked(const lsw_tracer *tracer, const lsw_ray *ray)
+{
+    struct RTCRay query = embree_ray(ray);
+    QUERY(rtcOccluded1, &query, tracer->scene);
+    return query.tfar == -INFINITY;
+}
+
+void lsw_tracer_blocked_many(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
+                             bool *blocked)
+{
+    for (size_t first = 0; first < count; first += PACKET) {
+        size_t used = LSW_MIN(count - first, PACKET);
+        if (used <= 2) {
+            for (size_t i = first; i < count; i++) {
+                blocked[i] = lsw_tracer_blocked(tracer, &rays[i]);
+            }
+            return;
+        }
+        _Alignas(32) int valid[PACKET];
+        struct RTCRay8 packet;
+        for (size_t lane = 0; lane < PACKET; lane++) {
+            const lsw_ray *ray = &rays[first + LSW_MIN(lane, used - 1)];
+            valid[lane] = lane < used ? -1 : 0;
+            packet.org_x[lane] = ray->origin.x;
+            packet.org_y[lane] = ray->origin.y;
+            packet.org_z[lane] = ray->origin.z;
+            packet.tnear[lane] = ray->near;
+            packet.dir_x[lane] = ray->direction.x;
+            packet.dir_y[lane] = ray->direction.y;
+            packet.dir_z[lane] = ray->direction.z;
+            packet.tfar[lane] = ray->far;
+            packet.time[lane] = 0;
+            packet.mask[lane] = UINT32_MAX;
+            packet.flags[lane] = 0;
+        }
+        QUERY(rtcOccluded8, &packet, valid, tracer->scene);
+        for (size_t lane = 0; lane < used; lane++) {
+            blocked[first + lane] = packet.tfar[lane] == -INFINITY;
+        }
+    }
+}
+
+typedef struct visitor {
+    void (*visit)(void *context, uint32_t triangle);
+    void *context;
+} visitor;
+
+static bool visit_triangle(struct RTCPointQueryFunctionArguments *arguments)
+{
+    const visitor *target = arguments->userPtr;
+    target->visit(target->context, arguments->primID);
+    return false;
+}
+
+void lsw_tracer_near(const lsw_tracer *tracer, vec3s point, float radius,
+                     void (*visit)(void *context, uint32_t triangle), void *context)
+{
+    struct RTCPointQuery query = {.x = point.x, .y = point.y, .z = point.z, .radius = radius};
+    struct RTCPointQueryContext state;
+    rtcInitPointQueryContext(&state);
+    rtcPointQuery(tracer->scene, &query, &state, visit_triangle, &(visitor){visit, context});
+}

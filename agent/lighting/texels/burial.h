@@ -1,0 +1,19 @@
+#ifndef LSW_AGENT_LIGHTING_TEXELS_BURIAL_H
+#define LSW_AGENT_LIGHTING_TEXELS_BURIAL_H
+
+/* Sites inside a solid, such as floor under a crate, would darken the texel beside it. */
+
+#include "agent/lighting/scene/site.h"
+
+enum {
+    LSW_MAX_SITES = 64
+};
+
+/** If the site is inside a solid, the distance to the nearest of the walls that it found; else 0.
+ * Its rays run along the surface, so floor under a low roof or an open sheet is not buried. */
+float lsw_site_burial(lsw_rays *rays, const lsw_site *site);
+
+/** Moves the sites that `from` cannot see to the front, in their order, and counts them. */
+uint32_t lsw_sites_hidden_from(lsw_rays *rays, vec3s from, lsw_site *sites, uint32_t count);
+
+#endif

@@ -1,0 +1,48 @@
+#ifndef LSW_AGENT_LIGHTING_TEXELS_RASTER_H
+#define LSW_AGENT_LIGHTING_TEXELS_RASTER_H
+
+/* Exact coverage: the texels that some pieces of a mapping touch, each with the very parts of
+ * triangles that it holds. However thin a triangle is, its texels get sites that lie on it. */
+
+#include "agent/lighting/scene/site.h"
+#include "protocol/passes/charts.h"
+
+/** A triangle within a facet, or, for a texel that one facet fills, a parallelogram. */
+typedef struct lsw_shard {
+    uint32_t facet;
+    bool parallelogram;
+    float area;   /* in texels */
+    vec2s corner; /* these three are weights of the facet's second and third corner */
+    vec2s side_a, side_b;
+} lsw_shard;
+
+typedef struct lsw_footprint {
+    uint16_t x, y;
+    float coverage;
+    vec3s position, normal; /* of its largest shard */
+} lsw_footprint;
+
+/** A piece as it was drawn. */
+typedef struct lsw_drawn_piece {
+    lsw_facet facet;
+    lsw_piece piece;
+} lsw_drawn_piece;
+
+typedef struct lsw_raster {
+    const lsw_charts *charts;
+    LSW_LIST(lsw_drawn_piece) pieces;
+    LSW_LIST(lsw_footprint) texels;
+    uint32_t *shard_starts; /* for each texel, and one more */
+    lsw_shard *shards;
+} lsw_raster;
+
+/** Draws `count` pieces from `first`. Free `raster` even after a failure. */
+lsw_status lsw_raster_make(const lsw_geometry *geometry, const lsw_charts *charts, uint32_t first,
+                           uint32_t count, lsw_raster *raster, lsw_error *error);
+void lsw_raster_free(lsw_raster *raster);
+
+/** Spreads `count` sites over a texel's footprint, so that any power of two of them is even. */
+void lsw_raster_sites(const lsw_raster *raster, uint32_t texel, uint64_t shift, uint32_t count,
+                      lsw_site *sites);
+
+#endif

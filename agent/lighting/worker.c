@@ -1,0 +1,74 @@
+#include "agent/lighting/worker.h"
+
+#include <gnu/libc-version.h>
+#include <stdio.h>
+
+#include "agent/lighting/passes/passes.h"
+#include "common/cpu.h"
+#include "common/log.h"
+#include "common/parallel.h"
+
+void lsw_lighting_profile(char *text, size_t size)
+{
+    char tracer[64];
+    lsw_tracer_describe(tracer, sizeof tracer);
+    snprintf(text, size, "lightswarm-%s/cc-%d.%d/glibc-%s/%s/%s", LSW_VERSION, __GNUC__,
+             __GNUC_MINOR__, gnu_get_libc_version(), tracer, lsw_cpu_maker());
+}
+
+typedef struct shift {
+    lsw_worker *worker;
+    lsw_stage stage;
+} shift;
+
+static void run_task(lsw_errand *errand)
+{
+    static lsw_status (*const passes[LSW_PASS_COUNT])(lsw_errand *) = {
+        [LSW_PASS_LINK] = lsw_run_link,     [LSW_PASS_SOLVE] = lsw_run_solve,
+        [LSW_PASS_GATHER] = lsw_run_gather, [LSW_PASS_FILTER] = lsw_run_filter,
+        [LSW_PASS_FINISH] = lsw_run_finish,
+    };
+    const lsw_task_spec *spec = lsw_task_describe(errand->task);
+    errand->rays.count = 0;
+    lsw_status status =
+        lsw_order_read(spec->parameters, spec->parameter_size, &errand->order, &errand->error);
+    status = status == LSW_OK ? passes[errand->order.pass](errand) : status;
+    free(errand->order.stretches.items);
+    /* A pass that is told to stop leaves partial results, which must never be committed. */
+    if (status == LSW_OK && !lsw_task_progress(errand->task, 1)) {
+        status = lsw_error_set(&errand->error, LSW_E_CANCELLED, "the result is no longer wanted");
+    }
+    if (status == LSW_OK) {
+        lsw_task_count(errand->task, "rays", errand->rays.count);
+        lsw_task_complete(errand->task);
+    } else {
+        lsw_task_fail(errand->task, errand->error.message);
+    }
+}
+
+static void run_lane(void *context, size_t lane)
+{
+    (void)lane;
+    shift *work = context;
+    lsw_errand errand = {.stage = &work->stage};
+    while ((errand.task = lsw_worker_take(work->worker)) != NULL) {
+        run_task(&errand);
+    }
+    lsw_charts_free(&errand.charts);
+}
+
+int lsw_lighting_main(void)
+{
+    shift work;
+    lsw_error error;
+    if (lsw_worker_open(&work.worker, &error) != LSW_OK) {
+        lsw_log("%s", error.message);
+        return 1;
+    }
+    unsigned threads = lsw_worker_threads(work.worker);
+    lsw_stage_start(&work.stage, threads);
+    lsw_parallel_for(threads, threads, run_lane, &work);
+    lsw_stage_free(&work.stage);
+    lsw_worker_close(work.worker);
+    return 0;
+}

@@ -1,0 +1,64 @@
+#include "client/plan/draft.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/limits.h"
+
+lsw_draft lsw_draft_start(const lsw_plan_work *work, lsw_pass pass, const char *stage,
+                          const char *subject)
+{
+    lsw_draft draft = {.stage = stage, .subject = subject, .order = work->common};
+    draft.order.pass = pass;
+    return draft;
+}
+
+lsw_channel_name lsw_pass_channel(lsw_guid guid, const char *extension)
+{
+    lsw_channel_name name = {.guid = guid, .version = 1};
+    snprintf(name.extension, sizeof name.extension, "%s", extension);
+    return name;
+}
+
+void lsw_draft_read(lsw_draft *draft, lsw_channel_name job_channel)
+{
+    LSW_PUSH(&draft->inputs, (lsw_channel_ref){job_channel, LSW_CHANNEL_JOB});
+}
+
+void lsw_draft_stretch(lsw_draft *draft, const lsw_plan *plan, uint32_t mapping, uint32_t first,
+                       uint32_t count)
+{
+    lsw_channel_name charts = plan->mappings[mapping].charts;
+    LSW_PUSH(&draft->order.stretches, (lsw_stretch){charts.guid, first, count});
+    LSW_PUSH(&draft->inputs, (lsw_channel_ref){charts, LSW_CHANNEL_PERSISTENT});
+}
+
+lsw_status lsw_draft_add(lsw_draft *draft, lsw_job *job, lsw_error *error)
+{
+    lsw_buffer parameters = {0};
+    lsw_order_put(&parameters, &draft->order);
+    /* A long name is cut short, between two characters. */
+    char subject[LSW_MAX_LABEL + 1];
+    size_t length = strnlen(draft->subject, LSW_MAX_LABEL);
+    while (length > 0 && (draft->subject[length] & 0xC0) == 0x80) {
+        length--;
+    }
+    snprintf(subject, sizeof subject, "%.*s", (int)length, draft->subject);
+    lsw_task_spec spec = {
+        .stage = draft->stage,
+        .subject = subject,
+        .parameters = parameters.bytes,
+        .parameter_size = parameters.size,
+        .cost = draft->cost + 1000,
+        .inputs = draft->inputs.items,
+        .input_count = draft->inputs.count,
+        .outputs = draft->outputs.items,
+        .output_count = draft->outputs.count,
+    };
+    lsw_status status = lsw_job_add_task(job, &spec, error);
+    lsw_buffer_free(&parameters);
+    free(draft->order.stretches.items);
+    free(draft->inputs.items);
+    free(draft->outputs.items);
+    return status;
+}

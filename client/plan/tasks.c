@@ -1,0 +1,142 @@
+/* link -> solve -> gather -> filter -> finish, each waiting on the channels of the one before. */
+
+#include "client/plan/draft.h"
+#include "common/guid.h"
+
+static lsw_channel_name cache_channel(const char *extension, uint32_t index)
+{
+    return lsw_pass_channel(lsw_guid_derive((lsw_guid){{0}}, extension, index), extension);
+}
+
+static lsw_channel_name tile_channel(const lsw_tile *tile, bool filtered)
+{
+    return lsw_pass_channel(filtered ? lsw_guid_derive(tile->guid, "filtered", 0) : tile->guid,
+                            "texels");
+}
+
+static lsw_filter filter_of(const lsw_settings *settings)
+{
+    return settings->denoise == LSW_DENOISE_OFF    ? LSW_FILTER_NONE
+           : settings->denoise == LSW_DENOISE_OIDN ? LSW_FILTER_OIDN
+                                                   : LSW_FILTER_BUILT_IN;
+}
+
+static void ask_for_layers(const lsw_settings *settings, lsw_order *order)
+{
+    order->direction = settings->outputs.direction;
+    order->ao_distance = settings->outputs.ao ? settings->ao_distance : 0;
+}
+
+static const char *name_of(const lsw_plan_work *work, const lsw_tile *tile)
+{
+    return work->layout->mappings.items[work->parts.items[tile->first_part].mapping].name;
+}
+
+static lsw_status add_cache(const lsw_plan_work *work, lsw_job *job, lsw_error *error)
+{
+    for (uint32_t share = 0; share < work->link_tasks; share++) {
+        lsw_draft link = lsw_draft_start(work, LSW_PASS_LINK, "link", "bounce cache");
+        link.order.share = share;
+        link.order.share_count = work->link_tasks;
+        link.cost = 100.0 * work->common.cache_cells / work->link_tasks;
+        LSW_PUSH(&link.outputs, cache_channel("links", share));
+        LSW_TRY(lsw_draft_add(&link, job, error));
+    }
+    lsw_draft solve = lsw_draft_start(work, LSW_PASS_SOLVE, "solve", "bounce cache");
+    solve.cost = (double)work->common.cache_cells * work->common.bounces;
+    for (uint32_t share = 0; share < work->link_tasks; share++) {
+        lsw_draft_read(&solve, cache_channel("links", share));
+    }
+    LSW_PUSH(&solve.outputs, cache_channel("cache", 0));
+    return lsw_draft_add(&solve, job, error);
+}
+
+static lsw_status add_gather(const lsw_plan *plan, const lsw_tile *tile, lsw_job *job,
+                             lsw_error *error)
+{
+    const lsw_plan_work *work = plan->work;
+    const lsw_layout *layout = work->layout;
+    lsw_draft draft = lsw_draft_start(work, LSW_PASS_GATHER, "gather", name_of(work, tile));
+    lsw_order *order = &draft.order;
+    order->filter =
+        filter_of(work->settings) != LSW_FILTER_NONE ? LSW_FILTER_BUILT_IN : LSW_FILTER_NONE;
+    ask_for_layers(work->settings, order);
+    for (uint32_t i = tile->first_part; i < tile->first_part + tile->part_count; i++) {
+        const lsw_tile_part *part = &work->parts.items[i];
+        lsw_draft_stretch(&draft, plan, part->mapping, part->run.first, part->run.count);
+        if (part->mapping == layout->debug_texel.mapping) {
+            order->debug = true;
+            order->debug_mapping = layout->mappings.items[part->mapping].guid;
+            order->debug_x = layout->debug_texel.x;
+            order->debug_y = layout->debug_texel.y;
+        }
+    }
+    if (work->link_tasks > 0) {
+        lsw_draft_read(&draft, cache_channel("cache", 0));
+    }
+    draft.cost = (double)tile->texels * (order->samples + 16);
+    LSW_PUSH(&draft.outputs, tile_channel(tile, false));
+    return lsw_draft_add(&draft, job, error);
+}
+
+static lsw_status add_filter(const lsw_plan_work *work, const lsw_tile *tile, lsw_job *job,
+                             lsw_error *error)
+{
+    lsw_draft draft = lsw_draft_start(work, LSW_PASS_FILTER, "filter", name_of(work, tile));
+    draft.order.filter = filter_of(work->settings);
+    draft.cost = 20.0 * tile->texels;
+    lsw_draft_read(&draft, tile_channel(tile, false));
+    for (size_t i = 0; i < tile->neighbours.count; i++) {
+        lsw_draft_read(&draft, tile_channel(&work->tiles.items[tile->neighbours.items[i]], false));
+    }
+    LSW_PUSH(&draft.outputs, tile_channel(tile, true));
+    return lsw_draft_add(&draft, job, error);
+}
+
+static lsw_status add_bundle(const lsw_plan *plan, const lsw_bundle *bundle, lsw_job *job,
+                             lsw_error *error)
+{
+    const lsw_plan_work *work = plan->work;
+    const lsw_tile *tiles = &work->tiles.items[bundle->first_tile];
+    bool filtered = filter_of(work->settings) != LSW_FILTER_NONE;
+    for (uint32_t i = 0; filtered && i < bundle->tile_count; i++) {
+        LSW_TRY(add_filter(work, &tiles[i], job, error));
+    }
+    lsw_draft draft = lsw_draft_start(work, LSW_PASS_FINISH, "finish", name_of(work, tiles));
+    draft.order.filter = filter_of(work->settings);
+    draft.order.padding = work->settings->padding;
+    ask_for_layers(work->settings, &draft.order);
+    draft.cost = 2.0 * bundle->texels;
+    for (size_t i = 0; i < bundle->mappings.count; i++) {
+        lsw_draft_stretch(&draft, plan, bundle->mappings.items[i], 0, 0);
+    }
+    for (uint32_t i = 0; i < bundle->tile_count; i++) {
+        lsw_draft_read(&draft, tile_channel(&tiles[i], filtered));
+    }
+    lsw_channel_name tmap = plan->mappings[bundle->mappings.items[0]].channel;
+    LSW_PUSH(&draft.outputs, tmap);
+    if (bundle->mappings.count == 1) {
+        LSW_PUSH(&draft.outputs, lsw_pass_channel(tmap.guid, "png"));
+    }
+    return lsw_draft_add(&draft, job, error);
+}
+
+lsw_status lsw_plan_add_to_job(lsw_plan *plan, lsw_job *job, lsw_error *error)
+{
+    const lsw_plan_work *work = plan->work;
+    LSW_TRY(lsw_plan_upload(plan, job, error));
+    if (work->link_tasks > 0) {
+        LSW_TRY(add_cache(work, job, error));
+    }
+    for (size_t i = 0; i < work->tiles.count; i++) {
+        if (work->tiles.items[i].needed) {
+            LSW_TRY(add_gather(plan, &work->tiles.items[i], job, error));
+        }
+    }
+    for (size_t i = 0; i < work->bundles.count; i++) {
+        if (work->bundles.items[i].baked) {
+            LSW_TRY(add_bundle(plan, &work->bundles.items[i], job, error));
+        }
+    }
+    return LSW_OK;
+}
