@@ -1,0 +1,225 @@
+/* The attempts that agents hold, and what follows from each way that one can end. */
+
+#include <string.h>
+
+#include "coordinator/scheduler/state.h"
+
+enum {
+    REJECTED_MS = 10000, /* after this a task is offered again to an agent that rejected it */
+    MAX_STRIKES = 3,
+};
+
+static void emit(lsw_scheduler *scheduler, lsw_effect_kind kind, lsw_agent_number agent,
+                 const lsw_attempt *attempt)
+{
+    LSW_PUSH(scheduler->out, (lsw_effect){kind, agent, attempt->job->id, attempt->task,
+                                          attempt->marks, attempt->number,
+                                          .started_ms = attempt->started_ms});
+}
+
+static void note_start(const lsw_scheduler *scheduler, lsw_attempt *attempt)
+{
+    attempt->marks |= LSW_MARK_STARTED;
+    attempt->started_ms = scheduler->now_ms;
+}
+
+static void hold(lsw_scheduler *scheduler, lsw_agent_number number, lsw_attempt *attempt)
+{
+    lsw_scheduled_agent *agent = &scheduler->agents.items[number];
+    lsw_scheduled_job *job = attempt->job;
+    lsw_standing *standing = &job->standings.items[number];
+    attempt->expected_ms = lsw_task_expected_ms(job, attempt->task, agent);
+    if (agent->attempts.count < agent->traits->threads) {
+        note_start(scheduler, attempt);
+    }
+    if (job->tasks[attempt->task].attempts++ == 0) {
+        lsw_task_move(job, attempt->task, LSW_TASK_ASSIGNED);
+    }
+    standing->alone = (attempt->marks & LSW_MARK_ALONE) != 0;
+    standing->held++;
+    job->held++;
+    job->served = ++scheduler->assignments;
+    agent->held_ms += attempt->expected_ms;
+    LSW_PUSH(&agent->attempts, *attempt);
+}
+
+void lsw_attempt_assign(lsw_scheduler *scheduler, lsw_agent_number agent, lsw_scheduled_job *job,
+                        uint32_t task, unsigned marks)
+{
+    lsw_attempt attempt = {job, task, marks, .number = scheduler->next_attempt++};
+    hold(scheduler, agent, &attempt);
+    emit(scheduler, LSW_EFFECT_RUN, agent, &attempt);
+}
+
+/* The agent has a head start or even the result, so it may race one that took its place. */
+void lsw_attempt_kept(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event)
+{
+    const lsw_task_slot *slot = &job->tasks[event->task];
+    lsw_attempt attempt = {job, event->task, .number = event->attempt};
+    if (job->standings.items[event->agent].fit == LSW_FIT_ELIGIBLE &&
+        (slot->state == LSW_TASK_READY || (slot->state == LSW_TASK_ASSIGNED && slot->attempts == 1))) {
+        hold(scheduler, event->agent, &attempt);
+    } else {
+        emit(scheduler, LSW_EFFECT_CANCEL, event->agent, &attempt);
+    }
+}
+
+lsw_attempt lsw_attempt_remove(lsw_scheduler *scheduler, lsw_agent_number number, size_t index)
+{
+    lsw_scheduled_agent *agent = &scheduler->agents.items[number];
+    lsw_attempt *attempts = agent->attempts.items, attempt = attempts[index];
+    memmove(&attempts[index], &attempts[index + 1],
+            (--agent->attempts.count - index) * sizeof *attempts);
+    uint32_t threads = agent->traits->threads;
+    if (index < threads && agent->attempts.count >= threads) {
+        note_start(scheduler, &attempts[threads - 1]);
+    }
+    agent->held_ms = agent->attempts.count > 0 ? agent->held_ms - attempt.expected_ms : 0;
+    attempt.job->standings.items[number].held--;
+    attempt.job->standings.items[number].alone = false;
+    attempt.job->held--;
+    attempt.job->tasks[attempt.task].attempts--;
+    return attempt;
+}
+
+static void ready_unless_held(lsw_scheduled_job *job, uint32_t task)
+{
+    if (job->tasks[task].attempts == 0 && job->tasks[task].state == LSW_TASK_ASSIGNED) {
+        lsw_task_make_ready(job, task);
+    }
+}
+
+void lsw_attempt_abandon(lsw_scheduler *scheduler, lsw_agent_number agent, size_t index,
+                         lsw_effect_kind kind)
+{
+    lsw_attempt attempt = lsw_attempt_remove(scheduler, agent, index);
+    if (kind == LSW_EFFECT_CANCEL) {
+        emit(scheduler, kind, agent, &attempt);
+    } else if (attempt.marks & LSW_MARK_STARTED) {
+        emit(scheduler, kind, agent, &attempt);
+        lsw_task_trouble(attempt.job, attempt.task);
+    }
+    ready_unless_held(attempt.job, attempt.task);
+}
+
+static void cancel_rivals(lsw_scheduler *scheduler, lsw_scheduled_job *job, uint32_t task)
+{
+    for (lsw_agent_number number = 0; job->tasks[task].attempts > 0; number++) {
+        const lsw_scheduled_agent *agent = &scheduler->agents.items[number];
+        for (size_t i = agent->attempts.count; i-- > 0;) {
+            if (agent->attempts.items[i].job == job && agent->attempts.items[i].task == task) {
+                lsw_attempt_abandon(scheduler, number, i, LSW_EFFECT_CANCEL);
+            }
+        }
+    }
+}
+
+/* A stage's pace is learnt in the time of a typical agent, and an agent's slowness against the
+ * stages' paces. Old times fade, since a desktop's speed changes with its owner's work. */
+static void learn_pace(lsw_scheduled_job *job, uint32_t task, lsw_scheduled_agent *agent,
+                       double busy_ms)
+{
+    const double kept = 0.9;
+    double cost = job->traits.graph->costs[task];
+    lsw_pace *pace = &job->paces[job->traits.graph->stages[task]];
+    if (pace->ms > 0) {
+        agent->took_ms = agent->took_ms * kept + busy_ms;
+        agent->due_ms = agent->due_ms * kept + cost * pace->ms / pace->cost;
+        agent->slowness = LSW_MIN(LSW_MAX(agent->took_ms / agent->due_ms, 0.02), 50);
+    }
+    *pace = (lsw_pace){pace->ms + busy_ms / agent->slowness, pace->cost + cost};
+    job->pace = (lsw_pace){job->pace.ms + busy_ms / agent->slowness, job->pace.cost + cost};
+}
+
+/* Only a task's success elsewhere shows that the fault was an agent's. So a broken job sets no
+ * agent aside. */
+static void blame_agents(lsw_scheduler *scheduler, lsw_scheduled_job *job, uint32_t task,
+                         lsw_agent_number winner)
+{
+    const lsw_trouble *trouble = lsw_task_trouble(job, task);
+    for (size_t i = 0; i < trouble->refusals.count; i++) {
+        const lsw_refusal *refusal = &trouble->refusals.items[i];
+        lsw_scheduled_agent *agent = &scheduler->agents.items[refusal->agent];
+        if (refusal->rejected_until_ms == 0 && refusal->agent != winner &&
+            refusal->visit == agent->visit && ++agent->strikes >= MAX_STRIKES &&
+            agent->aside_until_ms <= scheduler->now_ms) {
+            agent->aside_until_ms = scheduler->now_ms + LSW_SET_ASIDE_MS;
+            LSW_PUSH(scheduler->out,
+                     (lsw_effect){LSW_EFFECT_SET_ASIDE, refusal->agent, .job = job->id});
+        }
+    }
+}
+
+static void succeed(lsw_scheduler *scheduler, const lsw_attempt *attempt, const lsw_event *event)
+{
+    lsw_scheduled_job *job = attempt->job;
+    lsw_scheduled_agent *agent = &scheduler->agents.items[event->agent];
+    lsw_standing *standing = &job->standings.items[event->agent];
+    lsw_task_move(job, attempt->task, LSW_TASK_COMMITTING);
+    emit(scheduler, LSW_EFFECT_COMMIT, event->agent, attempt);
+    cancel_rivals(scheduler, job, attempt->task);
+    learn_pace(job, attempt->task, agent, event->busy_ms);
+    standing->streak = 0;
+    standing->warm = true;
+    agent->strikes = 0;
+    if (job->tasks[attempt->task].trouble != 0) {
+        blame_agents(scheduler, job, attempt->task, event->agent);
+    }
+}
+
+static void note_refusal(lsw_scheduler *scheduler, lsw_trouble *trouble, lsw_agent_number agent,
+                         bool rejected)
+{
+    size_t at = 0;
+    while (at < trouble->refusals.count && trouble->refusals.items[at].agent != agent) {
+        at++;
+    }
+    if (at == trouble->refusals.count) {
+        LSW_PUSH(&trouble->refusals, (lsw_refusal){0});
+    }
+    trouble->refusals.items[at] = (lsw_refusal){agent, scheduler->agents.items[agent].visit,
+                                                rejected ? scheduler->now_ms + REJECTED_MS : 0};
+}
+
+static void fail(lsw_scheduler *scheduler, const lsw_attempt *attempt, const lsw_event *event)
+{
+    lsw_scheduled_job *job = attempt->job;
+    lsw_standing *standing = &job->standings.items[event->agent];
+    lsw_trouble *trouble = lsw_task_trouble(job, attempt->task);
+    bool counts = event->end == LSW_END_FAILED ||
+                  (event->end == LSW_END_CRASHED && (attempt->marks & LSW_MARK_ALONE));
+    emit(scheduler, LSW_EFFECT_FAILURE, event->agent, attempt);
+    trouble->suspect |= event->end == LSW_END_CRASHED;
+    if (counts || event->end == LSW_END_REJECTED) {
+        note_refusal(scheduler, trouble, event->agent, !counts);
+        standing->streak = (uint8_t)LSW_MIN(standing->streak + 1, UINT8_MAX);
+    }
+    trouble->failures += counts;
+    uint32_t limit = job->traits.spec->max_attempts;
+    if (trouble->failures >= (limit > 0 ? limit : LSW_DEFAULT_ATTEMPTS) &&
+        job->tasks[attempt->task].attempts == 0) {
+        lsw_scheduler_end_job(scheduler, job, LSW_ENDING_OUT_OF_ATTEMPTS, attempt->task);
+    } else {
+        ready_unless_held(job, attempt->task);
+    }
+}
+
+void lsw_attempt_ended(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event)
+{
+    const lsw_scheduled_agent *agent = &scheduler->agents.items[event->agent];
+    for (size_t i = 0; i < agent->attempts.count; i++) {
+        const lsw_attempt *held = &agent->attempts.items[i];
+        if (held->number != event->attempt || held->job != job || held->task != event->task) {
+            continue;
+        }
+        lsw_attempt attempt = lsw_attempt_remove(scheduler, event->agent, i);
+        if (event->end == LSW_END_SUCCEEDED) {
+            succeed(scheduler, &attempt, event);
+        } else if (event->end == LSW_END_RETURNED) {
+            ready_unless_held(job, attempt.task);
+        } else {
+            fail(scheduler, &attempt, event);
+        }
+        return;
+    }
+}

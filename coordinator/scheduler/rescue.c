@@ -1,0 +1,173 @@
+/* When threads have nothing left to do, they take over the attempts that would finish last: one
+ * that is only queued is moved, and a straggler is duplicated. The original is never stopped for
+ * being slow, so a healthy task may run for as long as it needs. */
+
+#include <stdlib.h>
+
+#include "coordinator/scheduler/state.h"
+
+enum {
+    MIN_GAIN_MS = 100,     /* for which a duplicate is worth its work */
+    COLD_START_MS = 500,   /* allowed for starting a worker and loading its inputs */
+    RECHECK_MS = 50,       /* while a straggler may yet appear */
+    ATTEMPTS_PER_MS = 100, /* a search of this many buys a millisecond of rest */
+};
+
+typedef struct laggard {
+    lsw_agent_number agent;
+    const lsw_scheduled_job *job;
+    uint32_t task;
+    double left_ms;  /* until it ends where it is */
+    double chain_ms; /* and until all that waits for it ends */
+} laggard;
+
+typedef LSW_LIST(laggard) laggard_list;
+
+static double expected_ms(const lsw_attempt *attempt, const lsw_scheduled_agent *agent)
+{
+    return lsw_task_expected_ms(attempt->job, attempt->task, agent);
+}
+
+/** One that is overdue is taken to need as long again as it is late. */
+static double running_left_ms(const lsw_scheduler *scheduler, const lsw_attempt *attempt,
+                              const lsw_scheduled_agent *agent, lsw_agent_number number)
+{
+    double expected = expected_ms(attempt, agent);
+    double elapsed = (double)(scheduler->now_ms - attempt->started_ms);
+    if (!attempt->job->standings.items[number].warm) {
+        elapsed = LSW_MAX(elapsed - COLD_START_MS, 0);
+    }
+    return elapsed < expected ? expected - elapsed : elapsed - expected;
+}
+
+static void list_laggards(const lsw_scheduler *scheduler, lsw_agent_number number,
+                          laggard_list *laggards)
+{
+    const lsw_scheduled_agent *agent = &scheduler->agents.items[number];
+    double backlog_ms = 0;
+    for (size_t i = 0; i < agent->attempts.count; i++) {
+        const lsw_attempt *attempt = &agent->attempts.items[i];
+        const lsw_scheduled_job *job = attempt->job;
+        const lsw_task_graph *graph = job->traits.graph;
+        bool started = attempt->marks & LSW_MARK_STARTED;
+        double own_ms = started ? running_left_ms(scheduler, attempt, agent, number)
+                                : expected_ms(attempt, agent);
+        double left_ms = own_ms + (started ? 0 : backlog_ms / agent->traits->threads);
+        backlog_ms += own_ms;
+        bool has_measure = job->paces[graph->stages[attempt->task]].cost > 0;
+        if (job->tasks[attempt->task].attempts == 1 && !(attempt->marks & LSW_MARK_ALONE) &&
+            (!started || has_measure)) {
+            double after = job->tasks[attempt->task].rank - graph->costs[attempt->task];
+            double after_ms = job->pace.cost > 0 ? after * job->pace.ms / job->pace.cost : 0;
+            LSW_PUSH(laggards, (laggard){number, job, attempt->task, left_ms, left_ms + after_ms});
+        }
+    }
+}
+
+static int latest_first(const void *left, const void *right)
+{
+    const laggard *a = left, *b = right;
+    if (a->chain_ms != b->chain_ms) {
+        return a->chain_ms > b->chain_ms ? -1 : 1;
+    }
+    return (a->job != b->job ? a->job->id < b->job->id : a->task < b->task) ? -1 : 1;
+}
+
+static bool may_take(const lsw_scheduler *scheduler, const lsw_attempt *attempt,
+                     lsw_agent_number number)
+{
+    const lsw_standing *standing = &attempt->job->standings.items[number];
+    return standing->fit == LSW_FIT_ELIGIBLE && !standing->alone && standing->streak == 0 &&
+           lsw_refusal_by(scheduler, attempt->job, attempt->task, number) == NULL;
+}
+
+static bool is_worth_taking(const lsw_scheduler *scheduler, const laggard *late,
+                            const lsw_attempt *attempt, lsw_agent_number number)
+{
+    double here_ms = expected_ms(attempt, &scheduler->agents.items[number]);
+    if (!(attempt->marks & LSW_MARK_STARTED)) {
+        return here_ms < late->left_ms;
+    }
+    here_ms += attempt->job->standings.items[number].warm ? 0 : COLD_START_MS;
+    return here_ms * 1.2 + MIN_GAIN_MS < late->left_ms;
+}
+
+static void take_over(lsw_scheduler *scheduler, lsw_agent_number from, size_t index,
+                      lsw_agent_number to)
+{
+    lsw_attempt attempt = scheduler->agents.items[from].attempts.items[index];
+    bool started = attempt.marks & LSW_MARK_STARTED;
+    lsw_attempt_assign(scheduler, to, attempt.job, attempt.task,
+                       started ? LSW_MARK_DUPLICATE : attempt.marks);
+    if (!started) {
+        lsw_attempt_abandon(scheduler, from, index, LSW_EFFECT_CANCEL);
+    }
+}
+
+static bool has_idle_thread(const lsw_scheduler *scheduler, lsw_agent_number number)
+{
+    const lsw_scheduled_agent *agent = &scheduler->agents.items[number];
+    return agent->attempts.count < agent->traits->threads;
+}
+
+/** Offers one laggard to the quickest agent that can take it; `open` holds only idle ones. */
+static void offer(lsw_scheduler *scheduler, const laggard *late)
+{
+    const lsw_scheduled_agent *holder = &scheduler->agents.items[late->agent];
+    size_t index = 0;
+    while (holder->attempts.items[index].job != late->job ||
+           holder->attempts.items[index].task != late->task) {
+        index++;
+    }
+    const lsw_attempt *attempt = &holder->attempts.items[index];
+    for (size_t i = 0; i < scheduler->open.count; i++) {
+        lsw_agent_number number = scheduler->open.items[i];
+        if (number == late->agent || !has_idle_thread(scheduler, number) ||
+            !may_take(scheduler, attempt, number)) {
+            continue;
+        }
+        if (is_worth_taking(scheduler, late, attempt, number)) {
+            take_over(scheduler, late->agent, index, number);
+            return;
+        }
+        lsw_wake_by(scheduler, scheduler->now_ms + RECHECK_MS);
+        if (attempt->job->standings.items[number].warm) {
+            return; /* the rest are slower still */
+        }
+    }
+}
+
+static void keep_idle_agents(lsw_scheduler *scheduler)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < scheduler->open.count; i++) {
+        if (has_idle_thread(scheduler, scheduler->open.items[i])) {
+            scheduler->open.items[kept++] = scheduler->open.items[i];
+        }
+    }
+    scheduler->open.count = kept;
+}
+
+void lsw_rescue(lsw_scheduler *scheduler)
+{
+    keep_idle_agents(scheduler);
+    if (scheduler->open.count == 0 || scheduler->agents.count < 2) {
+        return;
+    }
+    if (scheduler->now_ms < scheduler->next_rescue_ms) {
+        lsw_wake_by(scheduler, scheduler->next_rescue_ms);
+        return;
+    }
+    laggard_list laggards = {0};
+    for (lsw_agent_number number = 0; number < scheduler->agents.count; number++) {
+        list_laggards(scheduler, number, &laggards);
+    }
+    if (laggards.count > 0) {
+        qsort(laggards.items, laggards.count, sizeof *laggards.items, latest_first);
+    }
+    for (size_t i = 0; i < laggards.count; i++) {
+        offer(scheduler, &laggards.items[i]);
+    }
+    scheduler->next_rescue_ms = scheduler->now_ms + laggards.count / ATTEMPTS_PER_MS;
+    free(laggards.items);
+}

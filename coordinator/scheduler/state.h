@@ -1,0 +1,167 @@
+#ifndef LSW_COORDINATOR_SCHEDULER_STATE_H
+#define LSW_COORDINATOR_SCHEDULER_STATE_H
+
+/* What the scheduler's own files share. */
+
+#include "coordinator/scheduler/scheduler.h"
+
+enum {
+    LSW_UNKNOWN_MS = 1000 /* taken for a task's time until one of its job has finished */
+};
+
+typedef enum lsw_task_state {
+    LSW_TASK_BLOCKED,
+    LSW_TASK_UNPROBED,
+    LSW_TASK_PROBING,
+    LSW_TASK_READY,
+    LSW_TASK_ASSIGNED,
+    LSW_TASK_COMMITTING,
+    LSW_TASK_DONE,
+} lsw_task_state;
+
+/** Small, because there may be millions. */
+typedef struct lsw_task_slot {
+    float rank;       /* the cost of the longest chain that starts here */
+    uint32_t missing; /* tasks that must still be done first */
+    uint32_t trouble; /* 1 + an index in the job's troubles, or 0 */
+    uint8_t state;
+    uint8_t attempts; /* that agents hold now */
+} lsw_task_slot;
+
+/** An agent that failed or rejected a task. */
+typedef struct lsw_refusal {
+    lsw_agent_number agent;
+    uint64_t visit;
+    uint64_t rejected_until_ms; /* 0 for a failure */
+} lsw_refusal;
+
+/** The history of a task that did not succeed at once. */
+typedef struct lsw_trouble {
+    uint32_t failures;
+    bool suspect; /* it was running when a worker died */
+    LSW_LIST(lsw_refusal) refusals;
+} lsw_trouble;
+
+/** Why an agent cannot take a job, in the order of asking. */
+typedef enum lsw_fit {
+    LSW_FIT_ABSENT,
+    LSW_FIT_GROUP,
+    LSW_FIT_NAME,
+    LSW_FIT_LOCAL,
+    LSW_FIT_WORKER,
+    LSW_FIT_VERSION,
+    LSW_FIT_PROFILE,
+    LSW_FIT_ELIGIBLE,
+} lsw_fit;
+
+/** How one agent stands with one job. */
+typedef struct lsw_standing {
+    uint8_t fit;
+    uint8_t streak; /* of failures and rejections */
+    bool warm;      /* its worker has been started */
+    bool alone;     /* it holds a suspect task */
+    uint32_t held;
+} lsw_standing;
+
+/** Time against cost, summed over finished attempts. */
+typedef struct lsw_pace {
+    double ms, cost;
+} lsw_pace;
+
+typedef struct lsw_scheduled_job {
+    lsw_job_id id;
+    lsw_job_traits traits;
+    char *version, *profile; /* NULL until pinned */
+    lsw_task_slot *tasks;
+    uint32_t undone, probing, committing;
+    uint32_t held; /* attempts, on all agents */
+    uint64_t served; /* when it last got one, counted in assignments */
+    LSW_LIST(uint32_t) unprobed;
+    LSW_LIST(uint32_t) ready;   /* a heap by rank */
+    LSW_LIST(uint32_t) retries; /* ready tasks that have had trouble */
+    LSW_LIST(lsw_trouble) troubles;
+    LSW_LIST(lsw_standing) standings; /* by agent number */
+    lsw_pace *paces, pace;            /* by stage, and over all, for an agent of slowness 1 */
+    double *costs_left;               /* by stage */
+} lsw_scheduled_job;
+
+typedef struct lsw_attempt {
+    lsw_scheduled_job *job;
+    uint32_t task;
+    unsigned marks;
+    uint32_t number;
+    uint64_t started_ms;
+    double expected_ms; /* as it was when assigned */
+} lsw_attempt;
+
+typedef struct lsw_scheduled_agent {
+    const lsw_agent_traits *traits; /* NULL while its number is free */
+    uint64_t visit;                 /* tells it from others that had its number */
+    bool paused;
+    uint32_t strikes; /* tasks in a row that failed here and then succeeded elsewhere */
+    uint64_t aside_until_ms;
+    double slowness, took_ms, due_ms; /* the first is the ratio of the others */
+    double held_ms;
+    LSW_LIST(lsw_attempt) attempts; /* in order; the first `threads` of them run */
+} lsw_scheduled_agent;
+
+struct lsw_scheduler {
+    uint64_t now_ms, wake_ms, next_rescue_ms;
+    uint64_t assignments, visits;
+    uint32_t next_attempt;
+    lsw_effects *out;
+    LSW_LIST(lsw_scheduled_job *) jobs; /* by id */
+    LSW_LIST(lsw_scheduled_agent) agents;
+    LSW_LIST(lsw_agent_number) by_speed;
+    LSW_LIST(lsw_agent_number) open; /* those that take work, quickest first, during a dispatch */
+};
+
+/* tasks.c: a job's tasks and their queues. */
+
+lsw_scheduled_job *lsw_scheduled_job_create(lsw_job_id id, const lsw_job_traits *traits);
+void lsw_scheduled_job_free(lsw_scheduled_job *job);
+lsw_scheduled_job *lsw_scheduler_find(const lsw_scheduler *scheduler, lsw_job_id id);
+void lsw_task_move(lsw_scheduled_job *job, uint32_t task, lsw_task_state state);
+void lsw_task_make_ready(lsw_scheduled_job *job, uint32_t task);
+void lsw_task_make_done(lsw_scheduled_job *job, uint32_t task);
+/** Removes and returns the ready task of the highest rank that has had no trouble. */
+uint32_t lsw_task_take_fresh(lsw_scheduled_job *job);
+/** Starts a history if the task has none. */
+lsw_trouble *lsw_task_trouble(lsw_scheduled_job *job, uint32_t task);
+/** Negative while no task of the job has finished. */
+double lsw_stage_ms_per_cost(const lsw_scheduled_job *job, uint32_t stage);
+double lsw_task_expected_ms(const lsw_scheduled_job *job, uint32_t task,
+                            const lsw_scheduled_agent *agent);
+
+/* matching.c: which agents suit which jobs. */
+
+void lsw_match(lsw_scheduler *scheduler, lsw_scheduled_job *job, lsw_agent_number agent);
+bool lsw_agent_takes_work(const lsw_scheduler *scheduler, const lsw_scheduled_agent *agent);
+const lsw_refusal *lsw_refusal_by(const lsw_scheduler *scheduler, const lsw_scheduled_job *job,
+                                  uint32_t task, lsw_agent_number agent);
+
+/* attempts.c: what each agent holds. */
+
+void lsw_attempt_assign(lsw_scheduler *scheduler, lsw_agent_number agent, lsw_scheduled_job *job,
+                        uint32_t task, unsigned marks);
+/** Takes an attempt off its agent, and returns it. The task's state is left to the caller. */
+lsw_attempt lsw_attempt_remove(lsw_scheduler *scheduler, lsw_agent_number agent, size_t index);
+/** Removes an attempt with an effect of `kind`, and readies its task if no other holds it. */
+void lsw_attempt_abandon(lsw_scheduler *scheduler, lsw_agent_number agent, size_t index,
+                         lsw_effect_kind kind);
+void lsw_attempt_kept(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event);
+void lsw_attempt_ended(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event);
+void lsw_scheduler_end_job(lsw_scheduler *scheduler, lsw_scheduled_job *job, lsw_job_ending ending,
+                           uint32_t task);
+
+/* dispatch.c and rescue.c: who gets what next. */
+
+void lsw_dispatch(lsw_scheduler *scheduler);
+void lsw_rescue(lsw_scheduler *scheduler);
+
+static inline void lsw_wake_by(lsw_scheduler *scheduler, uint64_t time_ms)
+{
+    scheduler->wake_ms = LSW_MIN(scheduler->wake_ms, time_ms);
+}
+
+#endif

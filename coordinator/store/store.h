@@ -1,0 +1,33 @@
+#ifndef LSW_COORDINATOR_STORE_STORE_H
+#define LSW_COORDINATOR_STORE_STORE_H
+
+/* A store's folder: its format, its lock and its tables. */
+
+#include "coordinator/store/db.h"
+#include "coordinator/store/upkeep.h"
+
+/** What its one coordinator holds. */
+typedef struct lsw_store {
+    int lock;
+    lsw_db *db;
+    lsw_guid farm;
+    uint32_t runs; /* of coordinators, this one included */
+    bool gc_is_due;
+} lsw_store;
+
+/** Makes the store if need be, and clears what an earlier run left half done. A busy store is
+ * refused with LSW_E_CONFLICT unless `wait`; then its limits are kept too, as befits a guest. */
+lsw_status lsw_store_open(const char *folder, lsw_store_limits limits, bool wait, lsw_store *store,
+                          lsw_error *error);
+void lsw_store_close(lsw_store *store);
+
+/** Connects to a store that exists, whether or not a coordinator has it. */
+lsw_status lsw_store_visit(const char *folder, lsw_db **db, lsw_error *error);
+
+/** `given`, with its zeros replaced by the store's own limits. */
+lsw_store_limits lsw_store_limits_of(lsw_db *db, lsw_store_limits given);
+
+/** Of its large bodies and its index. */
+uint64_t lsw_store_bytes(lsw_db *db);
+
+#endif
