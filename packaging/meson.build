@@ -9,8 +9,8 @@ import('pkgconfig').generate(
   name: 'lightswarm',
   description: 'Write workers for a lightswarm farm, and submit jobs to one',
   libraries: ['-L${libdir}', '-llightswarm'],
-  libraries_private: ['-pthread', '-lm'],
-  requires_private: ['libuv', 'zlib', 'openssl'],
+  # As Requires.private these would make even a shared link need their development files.
+  libraries_private: ['-luv', '-lz', '-lssl', '-lcrypto', '-lm', '-pthread'],
 )
 
 # The installed header stands alone.
