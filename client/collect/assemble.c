@@ -258,26 +258,17 @@ static lsw_status write_records(assembly *work, lsw_error *error)
                : LSW_OK;
 }
 
-static json_t *json_texts(const lsw_texts *texts)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < texts->count; i++) {
-        json_array_append_new(list, lsw_json_text(texts->items[i]));
-    }
-    return list;
-}
-
 static lsw_status write_manifest(assembly *work, const lsw_job_status *job, lsw_error *error)
 {
     lsw_texts_sort(&work->draft.files); /* Threads wrote some of them. */
-    json_t *files = json_texts(&work->draft.files);
+    json_t *files = lsw_json_from_texts(&work->draft.files);
     json_array_append_new(files, json_string("manifest.json"));
     json_object_update_new(work->manifest,
                            json_pack("{so so so so so}", "mappings",
                                      lsw_manifest_mappings(work->description, work->facts),
                                      "lights", lsw_manifest_lights(work->description), "stats",
                                      lsw_manifest_stats(job, work->texels_covered), "warnings",
-                                     json_texts(work->warnings), "files", files));
+                                     lsw_json_from_texts(work->warnings), "files", files));
     return lsw_draft_write_json(&work->draft, "manifest.json", work->manifest, error);
 }
 

@@ -34,7 +34,7 @@ lsw_status lsw_write_debug_texel(lsw_draft *draft, const lsw_description *descri
 {
     const lsw_described_mapping *place = &description->mappings.items[mapping];
     json_t *report =
-        json_pack("{so si s[II]}", "mesh", lsw_json_text(place->name), "atlas", place->page,
+        json_pack("{so si s[II]}", "mesh", lsw_json_from_text(place->name), "atlas", place->page,
                   "atlas_texel", (json_int_t)place->x + texel->x, (json_int_t)place->y + texel->y);
     json_object_update_new(report, lsw_json_debug_texel(texel));
     for (size_t i = 0; i < texel->sources.count; i++) {
@@ -42,7 +42,7 @@ lsw_status lsw_write_debug_texel(lsw_draft *draft, const lsw_description *descri
             const lsw_scene_light *light = &description->lights.items[k].scene;
             if (lsw_guid_equal(light->guid, texel->sources.items[i].light)) {
                 json_object_set_new(json_array_get(json_object_get(report, "sources"), i), "name",
-                                    lsw_json_text(light->name));
+                                    lsw_json_from_text(light->name));
             }
         }
     }

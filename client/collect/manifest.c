@@ -21,11 +21,11 @@ json_t *lsw_manifest_mappings(const lsw_description *description, const lsw_mapp
         }
         json_array_append_new(
             list,
-            json_pack("{so so si si s[iiii] sI so? so? so?}", "name", lsw_json_text(mapping->name),
-                      "guid", lsw_json_guid(mapping->guid), "node", mapping->node, "atlas",
-                      mapping->page, "rect", mapping->x, mapping->y, mapping->width,
-                      mapping->height, "charts", (json_int_t)lsw_corners_checksum(mapping),
-                      "scale_offset",
+            json_pack("{so so si si s[iiii] sI so? so? so?}", "name",
+                      lsw_json_from_text(mapping->name), "guid", lsw_json_guid(mapping->guid),
+                      "node", mapping->node, "atlas", mapping->page, "rect", mapping->x, mapping->y,
+                      mapping->width, mapping->height, "charts",
+                      (json_int_t)lsw_corners_checksum(mapping), "scale_offset",
                       mapping->keeps_source_uvs ? lsw_json_floats(mapping->scale_offset, 4) : NULL,
                       "shadow_range", lights != NULL ? json_real(facts[i].shadow_range) : NULL,
                       "stationary_lights", lights));
@@ -67,10 +67,10 @@ json_t *lsw_manifest_lights(const lsw_description *description)
         lsw_channel_text depth_map = lsw_channel_format(lsw_depth_map_name(light->scene.guid));
         json_array_append_new(
             list,
-            json_pack("{so so so ss so ss? ss? so? so?}", "name", lsw_json_text(light->scene.name),
-                      "guid", lsw_json_guid(light->scene.guid), "node",
-                      index_or_null(light->scene.node), "mobility",
-                      mobilities[light->scene.mobility], "shadow_channel",
+            json_pack("{so so so ss so ss? ss? so? so?}", "name",
+                      lsw_json_from_text(light->scene.name), "guid",
+                      lsw_json_guid(light->scene.guid), "node", index_or_null(light->scene.node),
+                      "mobility", mobilities[light->scene.mobility], "shadow_channel",
                       index_or_null((uint32_t)light->plan.shadow_channel), "depth_map",
                       stationary ? depth_map.text : NULL, "projection",
                       stationary ? projections[baked->type] : NULL, "depth_bias",

@@ -9,7 +9,7 @@ static lsw_status run_inspect(lsw_cli *cli, lsw_error *error)
                                    .json = cli->json};
     lsw_status status = lsw_inspect(&options, stdout, error);
     cli->answered = status == LSW_OK;
-    return status == LSW_E_CORRUPT ? (error->status = LSW_E_INPUT) : status;
+    return status;
 }
 
 const lsw_cli_command lsw_channel_inspect_command = {

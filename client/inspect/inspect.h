@@ -14,6 +14,7 @@ typedef struct lsw_inspect_options {
     bool json;
 } lsw_inspect_options;
 
+/** Any failure is LSW_E_INPUT, and prints nothing. */
 lsw_status lsw_inspect(const lsw_inspect_options *options, FILE *out, lsw_error *error);
 
 #endif

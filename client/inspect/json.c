@@ -1,23 +1,5 @@
 #include "client/inspect/json.h"
 
-#include <stdlib.h>
-
-#include "common/text.h"
-
-json_t *lsw_json_text(const char *text)
-{
-    json_t *value = json_string(text);
-    if (value == NULL) {
-        char *plain = lsw_format("%s", text);
-        for (char *letter = plain; *letter != 0; letter++) {
-            *letter = (unsigned char)*letter < 128 ? *letter : '?';
-        }
-        value = json_string(plain);
-        free(plain);
-    }
-    return value;
-}
-
 json_t *lsw_json_guid(lsw_guid guid)
 {
     return json_string(lsw_guid_format(guid).text);

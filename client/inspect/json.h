@@ -6,11 +6,10 @@
 
 #include <jansson.h>
 
+#include "client/cli/print.h"
 #include "protocol/records/debug_texel.h"
 #include "protocol/records/probes.h"
 
-/** A name that is not UTF-8 gets '?' for each byte beyond ASCII. */
-json_t *lsw_json_text(const char *text);
 json_t *lsw_json_guid(lsw_guid guid);
 json_t *lsw_json_floats(const float *values, size_t count);
 json_t *lsw_json_vec3(vec3s value);

@@ -14,6 +14,16 @@ typedef struct extraction {
     void *context;
 } extraction;
 
+lsw_status lsw_give_exr(lsw_file_sink *sink, void *context, const char *name,
+                        const lsw_image *image, lsw_error *error)
+{
+    lsw_buffer file = {0};
+    lsw_exr_encode(image, LSW_EXR_FLOAT, 1, &file);
+    lsw_status status = sink(context, name, &file, error);
+    lsw_buffer_free(&file);
+    return status;
+}
+
 /* Spreads values over the mapping's whole rectangle, with zeros between the runs. */
 static void *spread(const lsw_baked_mapping *mapping, const void *values, size_t size)
 {
@@ -42,10 +52,11 @@ static lsw_status give_vectors(const extraction *work, const char *ending, const
 {
     lsw_image image = {work->mapping->size_x, work->mapping->size_y, 3,
                        spread(work->mapping, values, sizeof *values)};
-    lsw_buffer file = {0};
-    lsw_exr_encode(&image, LSW_EXR_FLOAT, 1, &file);
+    char *name = lsw_format("%s%s", work->stem, ending);
+    lsw_status status = lsw_give_exr(work->sink, work->context, name, &image, error);
+    free(name);
     free(image.pixels);
-    return give(work, ending, &file, error);
+    return status;
 }
 
 static lsw_status give_bytes(const extraction *work, const char *ending, const uint8_t *values,

@@ -3,10 +3,15 @@
 
 /* A mapping's layers as image files. */
 
+#include "common/image/image.h"
 #include "protocol/records/tmap.h"
 
 typedef lsw_status lsw_file_sink(void *context, const char *name, const lsw_buffer *file,
                                  lsw_error *error);
+
+/** Encodes `image` as 32-bit floats and gives it to `sink`. */
+lsw_status lsw_give_exr(lsw_file_sink *sink, void *context, const char *name,
+                        const lsw_image *image, lsw_error *error);
 
 /** Gives `sink` STEM.exr, STEM_coverage.png and, where the mapping has them, STEM_ao.png,
  * STEM_direction.exr and STEM_shadow_<light>.png (distance, penumbra and coverage as RGB). */

@@ -1,1 +1,1 @@
-program_sources += files('json.c', 'layers.c')
+program_sources += files('inspect.c', 'json.c', 'layers.c', 'results.c')

@@ -1,0 +1,24 @@
+#ifndef LSW_CLIENT_INSPECT_RECORDS_H
+#define LSW_CLIENT_INSPECT_RECORDS_H
+
+/* Each kind of record as JSON and images. */
+
+#include <jansson.h>
+
+#include "client/inspect/layers.h"
+
+typedef struct lsw_inspection {
+    const uint8_t *bytes;
+    size_t size;
+    json_t *report;      /* an object, which gains the record's fields */
+    bool detailed;       /* also list bulk that has no image, such as each probe */
+    lsw_file_sink *sink; /* takes the images; NULL if none are wanted */
+    void *context;
+} lsw_inspection;
+
+typedef lsw_status lsw_record_decoder(const lsw_inspection *record, lsw_error *error);
+
+/* A bake's results. */
+lsw_record_decoder lsw_inspect_tmap, lsw_inspect_doms, lsw_inspect_prob;
+
+#endif
