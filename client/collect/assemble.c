@@ -181,9 +181,9 @@ static lsw_status write_pages(assembly *work, lsw_error *error)
     }
     lsw_preview_picture picture = lsw_preview_finish(work->preview);
     json_object_set_new(work->manifest, "preview",
-                        json_pack("{ss so sf}", "image", "preview.png", "camera",
+                        json_pack("{ss so sf sf}", "image", "preview.png", "camera",
                                   lsw_manifest_camera(&picture.camera), "exposure",
-                                  (double)picture.exposure));
+                                  (double)picture.exposure, "ambient", (double)picture.ambient));
     lsw_status status = lsw_draft_write_png(&work->draft, "preview.png", &picture.bitmap, error);
     free(picture.bitmap.pixels);
     return status;

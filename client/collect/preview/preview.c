@@ -244,7 +244,7 @@ lsw_preview_picture lsw_preview_finish(const lsw_preview *preview)
 {
     float exposure = lsw_film_meter(&preview->film);
     return (lsw_preview_picture){lsw_film_develop(&preview->film, exposure, preview->threads),
-                                 preview->shading.camera, exposure};
+                                 preview->shading.camera, exposure, preview->shading.ambient};
 }
 
 void lsw_preview_free(lsw_preview *preview)

@@ -12,6 +12,7 @@ typedef struct lsw_preview_picture {
     lsw_bitmap bitmap; /* the caller frees its pixels */
     lsw_camera camera;
     float exposure; /* the factor on radiance before the tone curve */
+    float ambient;  /* the irradiance given to what has no lightmap */
 } lsw_preview_picture;
 
 /** `width` is that of the longer side; 0 gives the default. */

@@ -1,0 +1,76 @@
+// The types of manifest.json, which docs/outputs.md explains.
+
+/**
+ * @typedef {object} Atlas
+ * @property {number} width
+ * @property {number} height
+ * @property {string} lightmap
+ * @property {string | null} shadowmask
+ * @property {string | null} penumbra
+ * @property {string | null} direction
+ * @property {string | null} ao
+ */
+
+/**
+ * @typedef {object} Mapping
+ * @property {string} name
+ * @property {number} node
+ * @property {number} atlas
+ * @property {number[]} rect
+ * @property {number[] | null} stationary_lights
+ */
+
+/**
+ * @typedef {object} LightSource
+ * @property {'sun' | 'point' | 'spot' | 'rectangle'} type
+ * @property {number[]} position
+ * @property {number[]} direction
+ * @property {number[]} intensity
+ * @property {number | null} range
+ * @property {number | null} inner_angle
+ * @property {number | null} outer_angle
+ */
+
+/**
+ * @typedef {object} ManifestLight
+ * @property {string} name
+ * @property {number | null} node
+ * @property {'static' | 'stationary' | 'movable'} mobility
+ * @property {number | null} shadow_channel
+ * @property {string | null} depth_map
+ * @property {'orthographic' | 'perspective' | 'equirectangular' | null} projection
+ * @property {number | null} depth_bias
+ * @property {LightSource | null} source
+ */
+
+/** @import {Color} from 'three' */
+/** @typedef {ManifestLight & {source: LightSource, intensity: Color}} StationaryLight */
+
+/**
+ * @typedef {object} Export
+ * @property {string} engine
+ * @property {'float' | 'half' | 'rgbm'} format
+ * @property {number} scale
+ * @property {{lightmap: string, exposure: number}[]} atlases
+ */
+
+/**
+ * @typedef {object} Preview
+ * @property {{position: number[], forward: number[], vertical_fov: number}} camera
+ * @property {number} exposure
+ * @property {number} ambient
+ */
+
+/**
+ * @typedef {object} Manifest
+ * @property {number} format
+ * @property {Atlas[]} atlases
+ * @property {Mapping[]} mappings
+ * @property {ManifestLight[]} lights
+ * @property {{file: string} | null} probes
+ * @property {Export[]} exports
+ * @property {Preview} preview
+ * @property {string[]} warnings
+ */
+
+export {};
