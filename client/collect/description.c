@@ -14,6 +14,7 @@ static void describe_mappings(const lsw_layout *layout, const lsw_plan *plan,
     for (size_t i = 0; i < layout->pages.count; i++) {
         LSW_PUSH(&description->pages, layout->pages.items[i]);
     }
+    lsw_put_i32(&description->corners, (int32_t)layout->mappings.count);
     for (size_t i = 0; i < layout->mappings.count; i++) {
         const lsw_mapping *from = &layout->mappings.items[i];
         lsw_described_mapping mapping = {
@@ -31,14 +32,16 @@ static void describe_mappings(const lsw_layout *layout, const lsw_plan *plan,
         };
         memcpy(mapping.scale_offset, from->scale_offset, sizeof mapping.scale_offset);
         LSW_PUSH(&description->mappings, mapping);
-        lsw_corners_put(&description->charts, from);
+        lsw_corners_put(&description->corners, from);
     }
 }
 
-static lsw_status read_charts(lsw_description *description, lsw_error *error)
+static lsw_status read_corners(lsw_description *description, lsw_error *error)
 {
     const lsw_world *world = description->world;
-    lsw_reader reader = lsw_reader_of(description->charts.bytes, description->charts.size, error);
+    lsw_reader reader = lsw_reader_of(description->corners.bytes, description->corners.size, error);
+    lsw_reader_require(&reader, lsw_get_u32(&reader, "mappings") == description->mappings.count,
+                       "mappings", "does not count the job's");
     for (size_t i = 0; i < description->mappings.count && !reader.failed; i++) {
         lsw_described_mapping *mapping = &description->mappings.items[i];
         lsw_corners_get(&reader, mapping);
@@ -50,15 +53,15 @@ static lsw_status read_charts(lsw_description *description, lsw_error *error)
         }
         lsw_reader_require(&reader, fits, "runs", "names triangles that the world lacks");
     }
-    return lsw_reader_finish_channel(&reader, description->charts_name);
+    return lsw_reader_finish_channel(&reader, description->corners_name);
 }
 
 static void name_by_content(void *context, size_t index)
 {
     lsw_description *description = context;
-    const lsw_buffer *pieces[] = {&description->glb.body, &description->charts,
+    const lsw_buffer *pieces[] = {&description->glb.body, &description->corners,
                                   &description->glb.head};
-    lsw_channel_name *names[] = {&description->glb_names[1], &description->charts_name,
+    lsw_channel_name *names[] = {&description->glb_names[1], &description->corners_name,
                                  &description->glb_names[0]};
     names[index]->guid = lsw_guid_of(pieces[index]->bytes, pieces[index]->size);
 }
@@ -70,7 +73,7 @@ lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_sc
     lsw_description *description = lsw_alloc(1, sizeof *description);
     *description = (lsw_description){
         .world_name = plan->world,
-        .charts_name = {.version = 1, .extension = "chrt"},
+        .corners_name = {.version = 1, .extension = "corners"},
         .glb_names = {{.version = 1, .extension = "glbhead"},
                       {.version = 1, .extension = "glbbody"}},
         .camera = scene->camera,
@@ -101,7 +104,7 @@ lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_sc
     }
     lsw_parallel_for(0, 3, name_by_content, description);
     lsw_error error;
-    if (read_charts(description, &error) != LSW_OK) {
+    if (read_corners(description, &error) != LSW_OK) {
         assert(!"a layout names only triangles of its scene");
     }
     return description;
@@ -140,8 +143,8 @@ lsw_status lsw_description_load(lsw_channel_source source, lsw_description **des
                                  lsw_channel_format(channel.name).text);
         }
     }
-    LSW_TRY(load_persistent(&source, loaded->charts_name, &loaded->charts, error));
-    return read_charts(loaded, error);
+    LSW_TRY(load_persistent(&source, loaded->corners_name, &loaded->corners, error));
+    return read_corners(loaded, error);
 }
 
 void lsw_description_free(lsw_description *description)
@@ -161,7 +164,7 @@ void lsw_description_free(lsw_description *description)
     free(description->lights.items);
     free(description->exports.items);
     lsw_texts_free(&description->warnings);
-    lsw_buffer_free(&description->charts);
+    lsw_buffer_free(&description->corners);
     lsw_world_free(&description->loaded_world);
     lsw_scene_glb_free(&description->glb);
     free(description);

@@ -2,7 +2,7 @@
 #define LSW_CLIENT_COLLECT_DESCRIPTION_H
 
 /* All that collecting needs beside the workers' results. It is one small job channel, which names
- * persistent ones for the bulk: the world, the charts and the two pieces of scene.glb. */
+ * persistent ones for the bulk: the world, the corners and the two pieces of scene.glb. */
 
 #include "client/collect/collect.h"
 #include "client/export/scene_glb.h"
@@ -32,7 +32,7 @@ typedef struct lsw_described_mapping {
     float scale_offset[4];
     lsw_planned_mapping plan;
 
-    /* From the charts channel. */
+    /* From the corners channel. */
     uint32_t run_count, triangle_count;
     lsw_triangle_run *runs;  /* of the instance's mesh */
     const uint16_t *corners; /* x and y, three times for each triangle of the runs */
@@ -44,7 +44,7 @@ typedef struct lsw_described_light {
 } lsw_described_light;
 
 struct lsw_description {
-    lsw_channel_name world_name, charts_name, glb_names[2];
+    lsw_channel_name world_name, corners_name, glb_names[2];
     LSW_LIST(lsw_page) pages;
     LSW_LIST(lsw_described_mapping) mappings;
     LSW_LIST(lsw_described_light) lights;
@@ -56,7 +56,7 @@ struct lsw_description {
     float ao_distance;
     lsw_channel_name probes_name;
 
-    lsw_buffer charts;
+    lsw_buffer corners;
     const lsw_world *world; /* the scene's, or `loaded_world` */
     lsw_world loaded_world;
     lsw_scene_glb glb; /* empty unless this process made it */
@@ -72,15 +72,15 @@ lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_sc
                                       const lsw_layout *layout, const lsw_plan *plan,
                                       lsw_scene_glb *glb);
 
-/** With its charts and world. Free `*description` even after a failure. */
+/** With its corners and world. Free `*description` even after a failure. */
 lsw_status lsw_description_load(lsw_channel_source source, lsw_description **description,
                                 lsw_error *error);
 
-/** The `bake` record, which holds the fields above `charts`. */
+/** The `bake` record, which holds the fields above `corners`. */
 void lsw_description_write(lsw_buffer *out, const lsw_description *description);
 void lsw_description_get(lsw_reader *reader, lsw_description *description);
 
-/** One mapping's part of the `chrt` record. Its corners borrow from the reader. */
+/** One mapping's part of the `corners` record. Its corners borrow from the reader. */
 void lsw_corners_put(lsw_buffer *out, const lsw_mapping *mapping);
 void lsw_corners_get(lsw_reader *reader, lsw_described_mapping *mapping);
 

@@ -1,4 +1,4 @@
-/* The `bake` and `chrt` records. */
+/* The `bake` and `corners` records. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,7 +106,7 @@ static void get_camera(lsw_reader *reader, lsw_camera *camera)
 void lsw_description_write(lsw_buffer *out, const lsw_description *description)
 {
     put_name(out, description->world_name);
-    put_name(out, description->charts_name);
+    put_name(out, description->corners_name);
     put_name(out, description->glb_names[0]);
     put_name(out, description->glb_names[1]);
     put_name(out, description->probes_name);
@@ -142,7 +142,7 @@ void lsw_description_write(lsw_buffer *out, const lsw_description *description)
 void lsw_description_get(lsw_reader *reader, lsw_description *description)
 {
     description->world_name = get_name(reader, "world");
-    description->charts_name = get_name(reader, "charts");
+    description->corners_name = get_name(reader, "corners");
     description->glb_names[0] = get_name(reader, "glb head");
     description->glb_names[1] = get_name(reader, "glb body");
     description->probes_name = get_name(reader, "probes");

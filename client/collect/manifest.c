@@ -33,22 +33,6 @@ json_t *lsw_manifest_mappings(const lsw_description *description, const lsw_mapp
     return list;
 }
 
-/* The light as it was baked, since a job file can change it, or add one that scene.glb lacks. */
-static json_t *light_source(const lsw_light *light)
-{
-    static const char *const types[] = {[LSW_LIGHT_SUN] = "sun",
-                                        [LSW_LIGHT_POINT] = "point",
-                                        [LSW_LIGHT_SPOT] = "spot",
-                                        [LSW_LIGHT_RECTANGLE] = "rectangle"};
-    bool spot = light->type == LSW_LIGHT_SPOT;
-    return json_pack("{ss so so so so? so? so?}", "type", types[light->type], "position",
-                     lsw_json_point(light->position), "direction", lsw_json_vec3(light->direction),
-                     "intensity", lsw_json_vec3(light->intensity), "range",
-                     light->range > 0 ? json_real(light->range) : NULL, "inner_angle",
-                     spot ? json_real(light->inner_angle) : NULL, "outer_angle",
-                     spot ? json_real(light->outer_angle) : NULL);
-}
-
 json_t *lsw_manifest_lights(const lsw_description *description)
 {
     static const char *const mobilities[] = {[LSW_MOBILITY_STATIC] = "static",
@@ -75,7 +59,7 @@ json_t *lsw_manifest_lights(const lsw_description *description)
                       stationary ? depth_map.text : NULL, "projection",
                       stationary ? projections[baked->type] : NULL, "depth_bias",
                       stationary ? json_real(light->plan.depth_bias) : NULL, "source",
-                      baked != NULL ? light_source(baked) : NULL));
+                      baked != NULL ? lsw_json_light(baked) : NULL));
     }
     return list;
 }

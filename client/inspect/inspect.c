@@ -3,30 +3,38 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/collect/description.h"
 #include "client/inspect/json.h"
 #include "client/inspect/records.h"
 #include "common/file.h"
 #include "protocol/records/depth_map.h"
+#include "protocol/scene/world_record.h"
 
 #define MAX_FILE_BYTES ((size_t)4 << 30)
 
-typedef struct record_kind {
-    const char *extension;
-    uint32_t version;
-    lsw_record_decoder *decode;
-} record_kind;
-
-static const record_kind kinds[] = {
+const lsw_record_kind lsw_record_kinds[] = {
     {"tmap", LSW_TMAP_VERSION, lsw_inspect_tmap},
     {"doms", LSW_DOMS_VERSION, lsw_inspect_doms},
     {"prob", LSW_PROB_VERSION, lsw_inspect_prob},
+    {"world", LSW_WORLD_VERSION, lsw_inspect_world},
+    {"mesh", LSW_WORLD_VERSION, lsw_inspect_mesh},
+    {"sky", LSW_WORLD_VERSION, lsw_inspect_sky},
+    {"texture", LSW_WORLD_VERSION, lsw_inspect_texture},
+    {"png", 1, lsw_inspect_texture},
+    {"charts", 1, lsw_inspect_charts},
+    {"bake", LSW_DESCRIPTION_VERSION, lsw_inspect_bake},
+    {"corners", LSW_DESCRIPTION_VERSION, lsw_inspect_corners},
+    {"links", 1, lsw_inspect_links},
+    {"cache", 1, lsw_inspect_cache},
+    {"texels", 1, lsw_inspect_texels},
+    {0},
 };
 
 static lsw_status refuse_kind(lsw_error *error)
 {
     lsw_buffer known = {0};
-    for (size_t i = 0; i < LSW_COUNT(kinds); i++) {
-        lsw_buffer_print(&known, "%s%s", i > 0 ? ", " : "", kinds[i].extension);
+    for (size_t i = 0; lsw_record_kinds[i].extension != NULL; i++) {
+        lsw_buffer_print(&known, "%s%s", i > 0 ? ", " : "", lsw_record_kinds[i].extension);
     }
     lsw_error_set(error, LSW_E_INPUT,
                   "not a kind of record that can be decoded; name one with --type: %s",
@@ -36,15 +44,15 @@ static lsw_status refuse_kind(lsw_error *error)
 }
 
 /* A record's version is in its channel's name alone; any other name means the current one. */
-static lsw_status find_kind(const lsw_inspect_options *options, const record_kind **kind,
+static lsw_status find_kind(const lsw_inspect_options *options, const lsw_record_kind **kind,
                             lsw_error *error)
 {
     const char *slash = strrchr(options->path, '/');
     const char *file = slash != NULL ? slash + 1 : options->path;
     const char *dot = strrchr(file, '.');
     const char *extension = options->type != NULL ? options->type : dot != NULL ? dot + 1 : "";
-    for (*kind = kinds; strcasecmp((*kind)->extension, extension) != 0; ++*kind) {
-        if (*kind == &kinds[LSW_COUNT(kinds) - 1]) {
+    for (*kind = lsw_record_kinds; strcasecmp((*kind)->extension, extension) != 0; ++*kind) {
+        if ((*kind)[1].extension == NULL) {
             return refuse_kind(error);
         }
     }
@@ -107,7 +115,7 @@ static void print_value(FILE *out, json_t *value, int indent, const char *lead)
 static lsw_status decode(const lsw_inspect_options *options, const lsw_buffer *file, json_t *report,
                          lsw_error *error)
 {
-    const record_kind *kind = NULL;
+    const lsw_record_kind *kind = NULL;
     LSW_TRY(find_kind(options, &kind, error));
     json_object_update_new(report, json_pack("{ss si sI}", "type", kind->extension, "version",
                                              kind->version, "bytes", (json_int_t)file->size));

@@ -71,3 +71,18 @@ json_t *lsw_json_probe_grid(const lsw_probes *grid)
                      (double)grid->spacing, "counts", grid->counts[0], grid->counts[1],
                      grid->counts[2], "inside", inside);
 }
+
+json_t *lsw_json_light(const lsw_light *light)
+{
+    static const char *const types[] = {[LSW_LIGHT_SUN] = "sun",
+                                        [LSW_LIGHT_POINT] = "point",
+                                        [LSW_LIGHT_SPOT] = "spot",
+                                        [LSW_LIGHT_RECTANGLE] = "rectangle"};
+    bool spot = light->type == LSW_LIGHT_SPOT;
+    return json_pack("{ss so so so so? so? so?}", "type", types[light->type], "position",
+                     lsw_json_point(light->position), "direction", lsw_json_vec3(light->direction),
+                     "intensity", lsw_json_vec3(light->intensity), "range",
+                     light->range > 0 ? json_real(light->range) : NULL, "inner_angle",
+                     spot ? json_real(light->inner_angle) : NULL, "outer_angle",
+                     spot ? json_real(light->outer_angle) : NULL);
+}

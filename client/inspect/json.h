@@ -9,11 +9,13 @@
 #include "client/cli/print.h"
 #include "protocol/records/debug_texel.h"
 #include "protocol/records/probes.h"
+#include "protocol/scene/world.h"
 
 json_t *lsw_json_guid(lsw_guid guid);
 json_t *lsw_json_floats(const float *values, size_t count);
 json_t *lsw_json_vec3(vec3s value);
 json_t *lsw_json_point(const double point[3]);
+json_t *lsw_json_light(const lsw_light *light);
 json_t *lsw_json_debug_texel(const lsw_debug_texel *texel);
 
 /** Without the probes themselves. */

@@ -1,1 +1,1 @@
-program_sources += files('inspect.c', 'json.c', 'layers.c', 'results.c')
+program_sources += files('inputs.c', 'inspect.c', 'json.c', 'layers.c', 'passes.c', 'results.c')

@@ -21,4 +21,20 @@ typedef lsw_status lsw_record_decoder(const lsw_inspection *record, lsw_error *e
 /* A bake's results. */
 lsw_record_decoder lsw_inspect_tmap, lsw_inspect_doms, lsw_inspect_prob;
 
+/* What a bake's job brings along. */
+lsw_record_decoder lsw_inspect_world, lsw_inspect_mesh, lsw_inspect_sky, lsw_inspect_texture,
+    lsw_inspect_charts, lsw_inspect_bake, lsw_inspect_corners;
+
+/* What the lighting worker's passes hand each other. */
+lsw_record_decoder lsw_inspect_links, lsw_inspect_cache, lsw_inspect_texels;
+
+typedef struct lsw_record_kind {
+    const char *extension;
+    uint32_t version;
+    lsw_record_decoder *decode;
+} lsw_record_kind;
+
+/** Ends with one whose extension is NULL. */
+extern const lsw_record_kind lsw_record_kinds[];
+
 #endif

@@ -8,6 +8,7 @@ typedef struct world_reader {
     lsw_reader record;
     lsw_world_source *source;
     void *context;
+    bool outline; /* the source gives no bytes */
 } world_reader;
 
 /* Fetches the channel that the record names next. */
@@ -22,7 +23,7 @@ static lsw_status get_channel(world_reader *reader, const char *extension, lsw_c
     return reader->source(reader->context, *name, bytes, reader->record.error);
 }
 
-static void get_geometry(lsw_reader *in, lsw_mesh *mesh)
+void lsw_mesh_get(lsw_reader *in, lsw_mesh *mesh)
 {
     uint32_t count = mesh->vertex_count = lsw_get_u32(in, "vertex_count");
     mesh->positions = lsw_get_floats(in, count, sizeof(vec3s), false, "positions");
@@ -43,10 +44,12 @@ static lsw_status get_mesh(world_reader *reader, uint32_t material_count, lsw_me
     lsw_channel_name name;
     lsw_buffer bytes = {0};
     LSW_TRY(get_channel(reader, "mesh", &name, &bytes));
-    lsw_reader in = lsw_reader_of(bytes.bytes, bytes.size, reader->record.error);
-    get_geometry(&in, mesh);
-    lsw_buffer_free(&bytes);
-    LSW_TRY(lsw_reader_finish_channel(&in, name));
+    if (!reader->outline) {
+        lsw_reader in = lsw_reader_of(bytes.bytes, bytes.size, reader->record.error);
+        lsw_mesh_get(&in, mesh);
+        lsw_buffer_free(&bytes);
+        LSW_TRY(lsw_reader_finish_channel(&in, name));
+    }
 
     mesh->parts = lsw_get_array(&reader->record, &mesh->part_count, sizeof(lsw_mesh_part), "parts");
     uint64_t covered = 0;
@@ -55,7 +58,7 @@ static lsw_status get_mesh(world_reader *reader, uint32_t material_count, lsw_me
         lsw_reader_require(&reader->record, mesh->parts[i].material < material_count, "parts",
                            "names a material that is not there");
     }
-    lsw_reader_require(&reader->record, covered == mesh->triangle_count, "parts",
+    lsw_reader_require(&reader->record, reader->outline || covered == mesh->triangle_count, "parts",
                        "does not cover the mesh");
     return LSW_OK;
 }
@@ -112,6 +115,16 @@ static void get_light(lsw_reader *in, lsw_light *light)
     }
 }
 
+void lsw_sky_image_get(lsw_reader *in, lsw_image *image)
+{
+    image->channels = 3;
+    image->width = lsw_get_index(in, UINT16_MAX, "width");
+    image->height = lsw_get_index(in, UINT16_MAX, "height");
+    lsw_reader_require(in, image->width > 0 && image->height > 0, "width", "leaves no pixels");
+    image->pixels =
+        lsw_get_floats(in, image->width * image->height, sizeof(vec3s), false, "pixels");
+}
+
 static lsw_status get_sky(world_reader *reader, lsw_sky *sky)
 {
     sky->color = lsw_get_vec3(&reader->record, "sky color");
@@ -123,13 +136,9 @@ static lsw_status get_sky(world_reader *reader, lsw_sky *sky)
     lsw_buffer bytes = {0};
     LSW_TRY(get_channel(reader, "sky", &name, &bytes));
     lsw_reader in = lsw_reader_of(bytes.bytes, bytes.size, reader->record.error);
-    lsw_image *image = &sky->image;
-    image->channels = 3;
-    image->width = lsw_get_index(&in, UINT16_MAX, "width");
-    image->height = lsw_get_index(&in, UINT16_MAX, "height");
-    lsw_reader_require(&in, image->width > 0 && image->height > 0, "width", "leaves no pixels");
-    image->pixels =
-        lsw_get_floats(&in, image->width * image->height, sizeof(vec3s), false, "pixels");
+    if (!reader->outline) {
+        lsw_sky_image_get(&in, &sky->image);
+    }
     lsw_buffer_free(&bytes);
     return lsw_reader_finish_channel(&in, name);
 }
@@ -176,13 +185,22 @@ lsw_status lsw_world_read(lsw_world_source *source, void *context, lsw_channel_n
     *world = (lsw_world){0};
     lsw_buffer bytes = {0};
     LSW_TRY(source(context, name, &bytes, error));
-    world_reader reader = {lsw_reader_of(bytes.bytes, bytes.size, error), source, context};
+    world_reader reader = {lsw_reader_of(bytes.bytes, bytes.size, error), source, context, false};
     lsw_status status = get_world(&reader, world);
     if (status == LSW_OK || reader.record.failed) {
         status = lsw_reader_finish_channel(&reader.record, name);
     }
     lsw_buffer_free(&bytes);
     return status;
+}
+
+lsw_status lsw_world_read_outline(const void *bytes, size_t size, lsw_world_source *note,
+                                  void *context, lsw_world *world, lsw_error *error)
+{
+    *world = (lsw_world){0};
+    world_reader reader = {lsw_reader_of(bytes, size, error), note, context, true};
+    LSW_TRY(get_world(&reader, world));
+    return lsw_reader_finish(&reader.record);
 }
 
 static lsw_status load_persistent(void *stack, lsw_channel_name name, lsw_buffer *out,

@@ -33,6 +33,14 @@ lsw_status lsw_world_write(const lsw_world *world, lsw_world_sink *sink, void *c
 lsw_status lsw_world_read(lsw_world_source *source, void *context, lsw_channel_name name,
                           lsw_world *world, lsw_error *error);
 
+/** The `world` channel alone: `note` hears of each channel that it names, and fills in nothing. */
+lsw_status lsw_world_read_outline(const void *bytes, size_t size, lsw_world_source *note,
+                                  void *context, lsw_world *world, lsw_error *error);
+
+/** A `mesh` channel, which has no parts, and a `sky` channel. Free them even after a failure. */
+void lsw_mesh_get(lsw_reader *in, lsw_mesh *mesh);
+void lsw_sky_image_get(lsw_reader *in, lsw_image *image);
+
 /** lsw_world_read from the persistent channels of `stack`. */
 lsw_status lsw_world_load(lsw_stack *stack, lsw_channel_name name, lsw_world *world,
                           lsw_error *error);
