@@ -23,6 +23,7 @@
     X(channel_list)                                                                                \
     X(channel_get)                                                                                 \
     X(channel_put)                                                                                 \
+    X(channel_inspect)                                                                             \
     X(key_list)                                                                                    \
     X(key_create)                                                                                  \
     X(key_rotate)                                                                                  \
