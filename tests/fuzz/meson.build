@@ -3,6 +3,7 @@
 fuzz_targets = [
   'gltf',
   'job_file',
+  'records',
 ]
 
 if cc.get_id() == 'clang'

@@ -1,0 +1,3 @@
+test_programs += {'records': files(
+  'fixture.c', 'golden_test.c', 'inputs_test.c', 'inspect_test.c', 'round_trip_test.c',
+)}

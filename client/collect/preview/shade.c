@@ -3,7 +3,7 @@
 #include "protocol/scene/light.h"
 
 /* An edge is never drawn sharper than this share of the shadow range, which keeps it smooth. */
-#define LEAST_PENUMBRA 0.08F
+#define LEAST_PENUMBRA 0.02F
 
 static lsw_surface_point point_of(const lsw_world *world, const lsw_baked_triangle *triangle)
 {

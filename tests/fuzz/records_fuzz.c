@@ -1,0 +1,27 @@
+/* Any bytes as each kind of record that we lay out ourselves. */
+
+#include <stdlib.h>
+
+#include "client/inspect/records.h"
+#include "protocol/passes/order.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    lsw_error error;
+    for (const lsw_record_kind *kind = lsw_record_kinds; kind->extension != NULL; kind++) {
+        if (kind->decode != lsw_inspect_texture) {
+            lsw_inspection record = {bytes, size, json_object(), .detailed = true};
+            kind->decode(&record, &error);
+            json_decref(record.report);
+        }
+    }
+    lsw_tmap_spans spans = {0};
+    lsw_tmap_index(bytes, size, &spans, &error);
+    free(spans.items);
+    lsw_order order;
+    lsw_order_read(bytes, size, &order, &error);
+    free(order.stretches.items);
+    return 0;
+}
