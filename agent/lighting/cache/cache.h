@@ -27,7 +27,7 @@ static inline const lsw_cached *lsw_cache_read(const lsw_cache *cache, lsw_rays 
                                                vec3s direction, const lsw_hit *hit, float harmless)
 {
     uint32_t cell =
-        lsw_cells_find(cache->cells, lsw_add_scaled(origin, direction, hit->distance), hit->normal);
+        lsw_cells_find(cache->cells, lsw_add_scaled(origin, direction, hit->distance), hit);
     if (cell == LSW_NONE) {
         return NULL;
     }

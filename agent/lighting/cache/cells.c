@@ -27,23 +27,18 @@ static float cached_area(const placing *work, const lsw_span *span, uint32_t tri
     return glms_vec3_norm(lsw_area_normal(corners[0], corners[1], corners[2])) / 2;
 }
 
-static void scatter(placing *work, uint32_t triangle, uint32_t count, uint64_t shift)
-{
+static void scatter(placing *work, uint32_t triangle, bool back, uint32_t count, uint64_t shift) {
     const vec3s *corners = lsw_geometry_corners(work->geometry, triangle);
     vec3s normal =
         lsw_direction_of(lsw_area_normal(corners[0], corners[1], corners[2]), lsw_vec3(0, 1, 0));
     float clearance = lsw_geometry_clearance(work->geometry, corners);
     vec3s inset = lsw_inset_for(corners, 3 * clearance);
-    bool double_sided = lsw_geometry_span(work->geometry, triangle)->double_sided;
+    normal = back ? glms_vec3_negate(normal) : normal;
     for (uint32_t i = 0; i < count; i++) {
         vec2s at = lsw_inset(lsw_in_triangle(lsw_lattice(i, count, shift)), inset);
         vec3s point = lsw_blend3(corners[0], corners[1], corners[2], at);
         LSW_PUSH(&work->points,
-                 (lsw_cache_point){lsw_add_scaled(point, normal, clearance), normal});
-        if (double_sided) {
-            LSW_PUSH(&work->points, (lsw_cache_point){lsw_add_scaled(point, normal, -clearance),
-                                                      glms_vec3_negate(normal)});
-        }
+                 (lsw_cache_point){lsw_add_scaled(point, normal, clearance), normal, back});
     }
 }
 
@@ -57,17 +52,16 @@ static double scatter_all(placing *work, double wanted, uint32_t seed)
     for (uint32_t i = 0; i < count; i++) {
         const lsw_span *span = lsw_geometry_span(geometry, i);
         areas[i] = cached_area(work, span, i);
-        total += areas[i] * (span->double_sided ? 2.0 : 1.0);
+        total += areas[i] * (span->double_sided ? 1 + 1.0 / LSW_BACK_THINNING : 1);
     }
     double share = total > 0 ? total / wanted : 1;
-    double owed = 0.5;
-    for (uint32_t i = 0; i < count; i++) {
-        owed += areas[i] / share;
-        if (owed >= 1) {
-            scatter(work, i, (uint32_t)owed, lsw_mix((uint64_t)seed << 32 | i));
-            owed -= (uint32_t)owed;
-        }
-    }
+    double owed[2] = {0.5, 0.5};
+for (uint32_t i = 0; i < count; i++) {
+ owed[0] += areas[i] / share;
+ owed[1] += lsw_geometry_span(geometry, i)->double_sided ? areas[i] / (share * LSW_BACK_THINNING) : 0;
+ for (size_t side = 0; side < 2; side++) {
+  uint32_t due = (uint32_t)owed[side];
+  if (due > 0) { scatter(work, i, side == 1, due, lsw_mix((uint64_t)seed << 32 | i)); owed[side] -= due; } } }
     free(areas);
     return share;
 }
@@ -91,7 +85,7 @@ static uint32_t claim_cell(lsw_cells *cells, const lsw_cache_point *point)
     if (2 * cells->count > cells->slot_mask) {
         grow_slots(cells);
     }
-    uint64_t key = lsw_cell_key(cells, point->position, point->normal);
+    uint64_t key = lsw_cell_key(cells, point->position, point->normal, point->back);
     lsw_cell_slot *slot = lsw_cell_slot_of(cells, key);
     if (slot->key_high == 0) {
         *slot = (lsw_cell_slot){(uint32_t)key, (uint32_t)(key >> 32), cells->count++};

@@ -2,14 +2,19 @@
 #define LSW_AGENT_LIGHTING_CACHE_CELLS_H
 
 /* Where the bounce cache measures light: points spread evenly over all reflecting surfaces, binned
- * into cells by a grid and by the axis that they face. It knows nothing of charts or texels, and
+ * into cells by a grid, the axis that they face, and their side. It knows nothing of charts or texels, and
  * every worker derives the same cells from the geometry, so they never cross the network. */
 
 #include "agent/lighting/scene/rays.h"
 
+enum {
+/* Exporters mark everything double-sided, so most backs are the insides of solids. They get this many times fewer points. */
+LSW_BACK_THINNING = 4 };
+
 typedef struct lsw_cache_point {
     vec3s position; /* just clear of the surface */
     vec3s normal;
+ bool back; /* of a double-sided surface */
 } lsw_cache_point;
 
 typedef struct lsw_cell_slot {
@@ -37,14 +42,14 @@ void lsw_cells_free(lsw_cells *cells);
 uint32_t lsw_cells_share_start(const lsw_cells *cells, uint32_t share, uint32_t share_count);
 
 /** Never zero. Far outside the bounds it is a key that no cell has. */
-static inline uint64_t lsw_cell_key(const lsw_cells *cells, vec3s point, vec3s normal)
+static inline uint64_t lsw_cell_key(const lsw_cells *cells, vec3s point, vec3s normal, bool back)
 {
     /* The odd factors keep the common 45 degrees off the border between two axes. */
     float x = fabsf(normal.x);
     float y = fabsf(normal.y) * 1.07F;
     float z = fabsf(normal.z) * 1.03F;
     uint64_t axis = x >= y && x >= z ? 0 : y >= z ? 1 : 2;
-    uint64_t key = 1 + 2 * axis + (normal.raw[axis] < 0);
+    uint64_t key = 1 + 2 * axis + (normal.raw[axis] < 0) + 8 * (uint64_t)back;
     for (size_t k = 0; k < 3; k++) {
         float step = (point.raw[k] - cells->corner.raw[k]) * cells->per_metre;
         key = key << 20 | (uint32_t)(int32_t)lsw_clampf(step, 0, 0xFFFFF);
@@ -64,9 +69,7 @@ static inline lsw_cell_slot *lsw_cell_slot_of(const lsw_cells *cells, uint64_t k
 }
 
 /** LSW_NONE if no point fell there. */
-static inline uint32_t lsw_cells_find(const lsw_cells *cells, vec3s point, vec3s normal)
-{
-    const lsw_cell_slot *slot = lsw_cell_slot_of(cells, lsw_cell_key(cells, point, normal));
+static inline uint32_t lsw_cells_find(const lsw_cells *cells, vec3s point, const lsw_hit *hit) { const lsw_cell_slot *slot = lsw_cell_slot_of(cells, lsw_cell_key(cells, point, hit->normal, hit->back));
     return slot->key_high != 0 ? slot->cell : LSW_NONE;
 }
 

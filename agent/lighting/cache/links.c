@@ -45,7 +45,7 @@ static void link_hit(linking *state, const lsw_site *from, vec3s direction, cons
         return;
     }
     vec3s met = lsw_add_scaled(from->position, direction, hit->distance);
-    uint32_t target = lsw_cells_find(work->cells, met, hit->normal);
+    uint32_t target = lsw_cells_find(work->cells, met, hit);
     if (target != LSW_NONE) {
         target = lsw_cells_reach(work->cells, work->rays, target, from->position, direction,
                                  hit->distance);
@@ -95,6 +95,18 @@ static void trace_node(linking *state, lsw_site *sites, uint32_t site_count, uin
     LSW_PUSH(&state->links->nodes, node);
 }
 
+static bool sees_the_open(linking *state, const lsw_site *site)
+{
+ lsw_frame frame = lsw_frame_around(site->normal);
+ uint64_t shift = lsw_random(&state->random);
+ for (uint32_t i = 0; i < 2; i++) {
+  lsw_hit hit;
+  lsw_rays_follow(state->work->rays, site->position, lsw_frame_apply(&frame, lsw_in_hemisphere(lsw_lattice(i, 2, shift))), &state->random, &hit);
+  if (!hit.back || hit.distance > 4 * state->work->cells->size) { return true; }
+ }
+ return false;
+}
+
 static void trace_group(linking *state, const uint32_t *points, uint32_t count,
                         size_t node_of_offset)
 {
@@ -107,7 +119,11 @@ static void trace_group(linking *state, const uint32_t *points, uint32_t count,
     }
     uint32_t first_stray = (uint32_t)links->nodes.count + 1;
     state->strays.count = 0;
-    trace_node(state, sites, count, count * state->rays_per_point, 0, first_stray);
+    uint32_t ray_count = count * state->rays_per_point;
+if (state->work->cells->points[points[0]].back) {
+  ray_count = sees_the_open(state, &sites[0]) ? ray_count * LSW_BACK_THINNING : count;
+}
+trace_node(state, sites, count, ray_count, 0, first_stray);
     for (size_t i = 0; i < state->strays.count; i++) {
         stray next = state->strays.items[i];
         trace_node(state, &next.site, 1, 1, next.depth, first_stray);

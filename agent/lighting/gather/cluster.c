@@ -144,11 +144,11 @@ static void gather_all(lsw_cluster *cluster)
             continue;
         }
         lsw_member *member = &cluster->members[i];
-        float noise = expected_noise(cluster, member, &seen);
+        float noise = expected_noise(cluster, member, &seen) * member->prominence;
         uint32_t count = LSW_MAX(budget(cluster, powf(noise * TUNE(GAIN, 1.2), TUNE(POW, 1)),
                                         TUNE(LEAST, 0.15), TUNE(MOST, 4)),
                                  4);
-        cluster->path.harmless = seen.weight > 0 ? TUNE(HARMLESS, 8) * least_level : 0;
+        cluster->path.harmless = TUNE(HARMLESS, 8) * ((seen.weight > 0 ? least_level : 0) + direct_level(cluster, member));
         gather_member(cluster, member, count);
         if ((member->flags & LSW_TEXEL_BURIED) != 0) {
             continue;
@@ -180,10 +180,8 @@ static float stratum_deviation(const lsw_member *member, const float *means, con
     for (uint64_t near = member->neighbours; near != 0; near &= near - 1) {
         int other = __builtin_ctzll(near);
         float variance = variances[other];
-        if ((means[other] > 0) != (means[own] > 0)) {
-            float step = means[other] - means[own];
-            variance = lsw_maxf(variance, step * step / 8);
-        }
+        float step = means[other] - means[own];
+variance = lsw_maxf(variance, step * step / ((means[other] > 0) != (means[own] > 0) ? 8 : TUNE(SLOPE,24)));
         sum += variance;
         largest = lsw_maxf(largest, variance);
         count += 1;
@@ -211,7 +209,7 @@ static void refine_direct(lsw_cluster *cluster)
         }
         for (uint32_t i = 0; pooled > 0 && i < cluster->count; i++) {
             lsw_member *member = &cluster->members[i];
-            float noise = stratum_deviation(member, means, variances, sharp, i) / levels[i];
+            float noise = stratum_deviation(member, means, variances, sharp, i) * member->prominence / levels[i];
             uint32_t wanted = budget(cluster, TUNE(DGAIN, 1.5) * noise, 0, 4);
             if (sharp && wanted > member->tallies[s].count) {
                 /* Sites are even only in powers of two. */
