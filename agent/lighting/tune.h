@@ -7,14 +7,14 @@
 
 #define TUNE(name, fallback)                                                                       \
     ({                                                                                             \
-        static float value;                                                                        \
-        static int known;                                                                          \
-        if (!known) {                                                                              \
-            const char *text = getenv("T_" #name);                                                 \
-            value = text ? strtof(text, NULL) : (float)(fallback);                                 \
-            known = 1;                                                                             \
+        static float tune_;                                                                        \
+        static int tuned_;                                                                         \
+        if (!tuned_) {                                                                             \
+            const char *tune_text = getenv("T_" #name);                                            \
+            tune_ = tune_text ? strtof(tune_text, NULL) : (float)(fallback);                       \
+            tuned_ = 1;                                                                            \
         }                                                                                          \
-        value;                                                                                     \
+        tune_;                                                                                     \
     })
 
 #endif

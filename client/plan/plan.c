@@ -1,4 +1,3 @@
-#include "agent/lighting/tune.h"
 #include "client/plan/work.h"
 #include "common/parallel.h"
 #include "protocol/passes/charts.h"
@@ -46,7 +45,7 @@ static void size_cache(lsw_plan_work *work)
                 ? work->cuts[i].texel_area
                 : work->cuts[i].area * settings->texels_per_meter * settings->texels_per_meter;
     }
-    double cells = fmax(texels, 8192) * sqrt(settings->samples) / TUNE(CELLS, 32);
+    double cells = fmax(texels, 8192) * sqrt(settings->samples) / 32;
     /* In coarse steps, which the rounding of the sum cannot change. */
     cells = fmin(exp2(round(4 * log2(cells)) / 4), LSW_MAX_CACHE_CELLS);
     work->common.cache_cells = settings->bounces > 0 ? (uint32_t)cells : 0;

@@ -1,6 +1,7 @@
 #include "agent/lighting/cache/cache.h"
 
-#include "agent/lighting/tune.h"
+/* A cell is even while its brightest node is within this factor of its darkest. */
+static const float EVEN_RATIO = 3;
 
 static lsw_cell_summary summarise(const lsw_cache *cache, uint32_t cell)
 {
@@ -19,8 +20,8 @@ static lsw_cell_summary summarise(const lsw_cache *cache, uint32_t cell)
         summary.brightest = lsw_maxf(summary.brightest, lsw_luminance(value->levels[0]));
     }
     /* A black cell may have only buried points, though a sliver of it is in the open. */
-    bool suspect = darkest < cache->solution.typical * TUNE(DARK, 0.02) && summary.brightest > 0;
-    if (summary.brightest > TUNE(EVEN, 3) * darkest || suspect || summary.brightest == 0) {
+    bool suspect = darkest < cache->solution.typical * 0.02F && summary.brightest > 0;
+    if (summary.brightest > EVEN_RATIO * darkest || suspect || summary.brightest == 0) {
         summary.brightest = INFINITY;
     }
     return summary;
@@ -29,7 +30,8 @@ static lsw_cell_summary summarise(const lsw_cache *cache, uint32_t cell)
 lsw_status lsw_cache_adopt(const lsw_cells *cells, lsw_solution *solution, lsw_cache *cache,
                            lsw_error *error)
 {
-    *cache = (lsw_cache){cells, *solution, lsw_alloc(cells->count, sizeof(lsw_cell_summary))};
+    *cache = (lsw_cache){cells, *solution, lsw_alloc(cells->count + 1, sizeof(lsw_cell_summary))};
+    cache->summaries[cells->count].brightest = INFINITY;
     *solution = (lsw_solution){0};
     if (cache->solution.value_of.count != cells->point_count) {
         return lsw_error_set(error, LSW_E_CORRUPT, "the bounce cache has %zu points, not %u",
@@ -45,4 +47,27 @@ void lsw_cache_free(lsw_cache *cache)
 {
     lsw_solution_free(&cache->solution);
     free(cache->summaries);
+}
+
+void lsw_cache_read(const lsw_cache *cache, lsw_rays *rays, const lsw_ray *batch,
+                    const lsw_hit *hits, size_t count, float nearest, float harmless,
+                    const lsw_cached **known)
+{
+    uint32_t found[LSW_RAY_BATCH];
+    lsw_cells_find(cache->cells, batch, hits, count, nearest, found);
+    for (size_t i = 0; i < count; i++) {
+        /* The summary after the last is never trusted, and stands for no cell. */
+        const lsw_cell_summary *summary = &cache->summaries[LSW_MIN(found[i], cache->cells->count)];
+        bool trusted = summary->brightest <= harmless;
+        const lsw_cached *const choices[2] = {NULL, &summary->mean};
+        known[i] = choices[trusted];
+        found[i] |= -(uint32_t)trusted;
+    }
+    lsw_cells_reach(cache->cells, rays, batch, hits, count, found);
+    for (size_t i = 0; i < count; i++) {
+        if (found[i] != LSW_NONE) {
+            known[i] = &cache->solution.values.items[cache->solution.value_of.items[found[i]]];
+            __builtin_prefetch(known[i]);
+        }
+    }
 }

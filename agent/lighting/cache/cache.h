@@ -21,22 +21,11 @@ lsw_status lsw_cache_adopt(const lsw_cells *cells, lsw_solution *solution, lsw_c
                            lsw_error *error);
 void lsw_cache_free(lsw_cache *cache);
 
-/** The irradiance at a hit, or NULL if the cache does not know it. A cell that is even, and no
- * brighter than `harmless`, is taken on trust; any other costs a ray, so a leak cannot matter. */
-static inline const lsw_cached *lsw_cache_read(const lsw_cache *cache, lsw_rays *rays, vec3s origin,
-                                               vec3s direction, const lsw_hit *hit, float harmless)
-{
-    uint32_t cell =
-        lsw_cells_find(cache->cells, lsw_add_scaled(origin, direction, hit->distance), hit);
-    if (cell == LSW_NONE) {
-        return NULL;
-    }
-    if (cache->summaries[cell].brightest <= harmless) {
-        return &cache->summaries[cell].mean;
-    }
-    uint32_t point = lsw_cells_reach(cache->cells, rays, cell, origin, direction, hit->distance);
-    return point != LSW_NONE ? &cache->solution.values.items[cache->solution.value_of.items[point]]
-                             : NULL;
-}
+/** The irradiance at each hit of a batch, or NULL where the cache does not know it; `nearest` is as
+ * for lsw_cells_find. A cell that is even, and no brighter than `harmless`, is taken on trust; any
+ * other costs a ray, so a leak cannot matter. */
+void lsw_cache_read(const lsw_cache *cache, lsw_rays *rays, const lsw_ray *batch,
+                    const lsw_hit *hits, size_t count, float nearest, float harmless,
+                    const lsw_cached **known);
 
 #endif

@@ -1,10 +1,11 @@
 #include "agent/lighting/cache/cells.h"
 
 #include "agent/lighting/scene/sampling.h"
-#include "agent/lighting/tune.h"
 #include "common/bin.h"
 
-#define POINTS_PER_CELL TUNE(PPC, 12)
+enum {
+    POINTS_PER_CELL = 12
+};
 
 typedef struct placing {
     const lsw_geometry *geometry;
@@ -27,7 +28,8 @@ static float cached_area(const placing *work, const lsw_span *span, uint32_t tri
     return glms_vec3_norm(lsw_area_normal(corners[0], corners[1], corners[2])) / 2;
 }
 
-static void scatter(placing *work, uint32_t triangle, bool back, uint32_t count, uint64_t shift) {
+static void scatter(placing *work, uint32_t triangle, bool back, uint32_t count, uint64_t shift)
+{
     const vec3s *corners = lsw_geometry_corners(work->geometry, triangle);
     vec3s normal =
         lsw_direction_of(lsw_area_normal(corners[0], corners[1], corners[2]), lsw_vec3(0, 1, 0));
@@ -56,14 +58,52 @@ static double scatter_all(placing *work, double wanted, uint32_t seed)
     }
     double share = total > 0 ? total / wanted : 1;
     double owed[2] = {0.5, 0.5};
-for (uint32_t i = 0; i < count; i++) {
- owed[0] += areas[i] / share;
- owed[1] += lsw_geometry_span(geometry, i)->double_sided ? areas[i] / (share * LSW_BACK_THINNING) : 0;
- for (size_t side = 0; side < 2; side++) {
-  uint32_t due = (uint32_t)owed[side];
-  if (due > 0) { scatter(work, i, side == 1, due, lsw_mix((uint64_t)seed << 32 | i)); owed[side] -= due; } } }
+    for (uint32_t i = 0; i < count; i++) {
+        owed[0] += areas[i] / share;
+        owed[1] += lsw_geometry_span(geometry, i)->double_sided
+                       ? areas[i] / (share * LSW_BACK_THINNING)
+                       : 0;
+        for (size_t side = 0; side < 2; side++) {
+            uint32_t due = (uint32_t)owed[side];
+            if (due > 0) {
+                scatter(work, i, side == 1, due, lsw_mix((uint64_t)seed << 32 | i));
+                owed[side] -= due;
+            }
+        }
+    }
     free(areas);
     return share;
+}
+
+/* Never zero. Far outside the bounds it is a key that no cell has. */
+static inline uint64_t key_of(const lsw_cells *cells, vec3s point, vec3s normal, bool back)
+{
+    /* The odd factors keep the common 45 degrees off the border between two axes. */
+    float x = fabsf(normal.x);
+    float y = fabsf(normal.y) * 1.07F;
+    float z = fabsf(normal.z) * 1.03F;
+    /* Arithmetic, since no branch on a random direction can be predicted. */
+    uint64_t axis = (uint64_t)(x < lsw_maxf(y, z)) << (y < z);
+    uint64_t key = 1 + 2 * axis + (normal.raw[axis] < 0) + 8 * (uint64_t)back;
+    vec3s steps = glms_vec3_scale(glms_vec3_sub(point, cells->corner), cells->per_metre);
+    key = key << 20 | (uint32_t)(int32_t)lsw_clampf(steps.x, 0, 0xFFFFF);
+    key = key << 20 | (uint32_t)(int32_t)lsw_clampf(steps.y, 0, 0xFFFFF);
+    return key << 20 | (uint32_t)(int32_t)lsw_clampf(steps.z, 0, 0xFFFFF);
+}
+
+static inline uint32_t home_of(const lsw_cells *cells, uint64_t key)
+{
+    return (uint32_t)(key * 0x9E3779B97F4A7C15U >> 40) & cells->slot_mask;
+}
+
+static inline lsw_cell_slot *slot_of(const lsw_cells *cells, uint64_t key)
+{
+    for (uint32_t at = home_of(cells, key);; at++) {
+        lsw_cell_slot *slot = &cells->slots[at & cells->slot_mask];
+        if (((uint64_t)slot->key_high << 32 | slot->key_low) == key || slot->key_high == 0) {
+            return slot;
+        }
+    }
 }
 
 static void grow_slots(lsw_cells *cells)
@@ -74,7 +114,7 @@ static void grow_slots(lsw_cells *cells)
     cells->slots = lsw_alloc((size_t)cells->slot_mask + 1, sizeof *old);
     for (size_t i = 0; i < old_count; i++) {
         if (old[i].key_high != 0) {
-            *lsw_cell_slot_of(cells, (uint64_t)old[i].key_high << 32 | old[i].key_low) = old[i];
+            *slot_of(cells, (uint64_t)old[i].key_high << 32 | old[i].key_low) = old[i];
         }
     }
     free(old);
@@ -85,8 +125,8 @@ static uint32_t claim_cell(lsw_cells *cells, const lsw_cache_point *point)
     if (2 * cells->count > cells->slot_mask) {
         grow_slots(cells);
     }
-    uint64_t key = lsw_cell_key(cells, point->position, point->normal, point->back);
-    lsw_cell_slot *slot = lsw_cell_slot_of(cells, key);
+    uint64_t key = key_of(cells, point->position, point->normal, point->back);
+    lsw_cell_slot *slot = slot_of(cells, key);
     if (slot->key_high == 0) {
         *slot = (lsw_cell_slot){(uint32_t)key, (uint32_t)(key >> 32), cells->count++};
     }
@@ -136,18 +176,75 @@ uint32_t lsw_cells_share_start(const lsw_cells *cells, uint32_t share, uint32_t 
     return cell;
 }
 
-uint32_t lsw_cells_reach(const lsw_cells *cells, lsw_rays *rays, uint32_t cell, vec3s origin,
-                         vec3s direction, float distance)
+void lsw_cells_find(const lsw_cells *cells, const lsw_ray *batch, const lsw_hit *hits, size_t count,
+                    float nearest, uint32_t *found)
 {
-    vec3s met = lsw_add_scaled(origin, direction, distance);
+    uint8_t sought[LSW_RAY_BATCH];
+    size_t sought_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = LSW_NONE;
+        sought[sought_count] = (uint8_t)i;
+        sought_count += hits[i].shines & (hits[i].distance >= nearest * cells->size);
+    }
+    uint64_t keys[LSW_RAY_BATCH];
+    for (size_t k = 0; k < sought_count; k++) {
+        const lsw_ray *ray = &batch[sought[k]];
+        const lsw_hit *hit = &hits[sought[k]];
+        keys[k] = key_of(cells, lsw_add_scaled(ray->origin, ray->direction, hit->distance),
+                         hit->normal, hit->back);
+        __builtin_prefetch(&cells->slots[home_of(cells, keys[k])]);
+    }
+    for (size_t k = 0; k < sought_count; k++) {
+        const lsw_cell_slot *slot = slot_of(cells, keys[k]);
+        found[sought[k]] = slot->key_high != 0 ? slot->cell : LSW_NONE;
+    }
+}
+
+static uint32_t nearest_point(const lsw_cells *cells, uint32_t cell, vec3s to)
+{
     uint32_t nearest = cells->starts[cell];
     float least = INFINITY;
     for (uint32_t i = cells->starts[cell]; i < cells->starts[cell + 1]; i++) {
-        float distance2 = glms_vec3_distance2(met, cells->points[i].position);
+        float distance2 = glms_vec3_distance2(to, cells->points[i].position);
         nearest = distance2 < least ? i : nearest;
         least = lsw_minf(distance2, least);
     }
-    vec3s approach =
-        lsw_add_scaled(origin, direction, lsw_maxf(distance - cells->size / 2, distance / 2));
-    return lsw_rays_connect(rays, approach, cells->points[nearest].position) ? nearest : LSW_NONE;
+    return nearest;
+}
+
+void lsw_cells_reach(const lsw_cells *cells, lsw_rays *rays, const lsw_ray *batch,
+                     const lsw_hit *hits, size_t count, uint32_t *found)
+{
+    uint8_t tried[LSW_RAY_BATCH];
+    size_t tried_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        tried[tried_count] = (uint8_t)i;
+        tried_count += found[i] != LSW_NONE;
+    }
+    if (tried_count == 0) {
+        return;
+    }
+    for (size_t k = 0; k < tried_count; k++) {
+        const char *points = (const char *)&cells->points[cells->starts[found[tried[k]]]];
+        __builtin_prefetch(points);
+        __builtin_prefetch(points + 64);
+        __builtin_prefetch(points + 128);
+    }
+    lsw_ray segments[LSW_RAY_BATCH];
+    for (size_t k = 0; k < tried_count; k++) {
+        size_t i = tried[k];
+        const lsw_ray *ray = &batch[i];
+        float distance = hits[i].distance;
+        found[i] =
+            nearest_point(cells, found[i], lsw_add_scaled(ray->origin, ray->direction, distance));
+        float approach = lsw_maxf(distance - cells->size / 2, distance / 2);
+        segments[k] = lsw_segment(lsw_add_scaled(ray->origin, ray->direction, approach),
+                                  cells->points[found[i]].position);
+    }
+    bool blocked[LSW_RAY_BATCH];
+    rays->count += tried_count;
+    lsw_tracer_blocked_each(rays->geometry->opaque, segments, tried_count, blocked);
+    for (size_t k = 0; k < tried_count; k++) {
+        found[tried[k]] = blocked[k] ? LSW_NONE : found[tried[k]];
+    }
 }

@@ -1,7 +1,6 @@
 #include "agent/lighting/cache/links.h"
 
 #include "agent/lighting/scene/sampling.h"
-#include "agent/lighting/tune.h"
 #include "protocol/scene/fields.h"
 
 enum {
@@ -35,20 +34,13 @@ static lsw_link_weight link_weight(vec3s albedo)
 }
 
 /* `first_stray` is the node that the first stray of the list will become. */
-static void link_hit(linking *state, const lsw_site *from, vec3s direction, const lsw_hit *hit,
-                     uint32_t depth, uint32_t first_stray)
+static void link_hit(linking *state, const lsw_hit *hit, uint32_t target, uint32_t depth,
+                     uint32_t first_stray)
 {
-    const lsw_link_work *work = state->work;
-    const lsw_geometry *geometry = work->rays->geometry;
+    const lsw_geometry *geometry = state->work->rays->geometry;
     vec3s albedo = glms_vec3_mul(lsw_hit_albedo(geometry, hit), hit->weight);
     if (glms_vec3_max(albedo) <= 0) {
         return;
-    }
-    vec3s met = lsw_add_scaled(from->position, direction, hit->distance);
-    uint32_t target = lsw_cells_find(work->cells, met, hit);
-    if (target != LSW_NONE) {
-        target = lsw_cells_reach(work->cells, work->rays, target, from->position, direction,
-                                 hit->distance);
     }
     if (target == LSW_NONE) {
         float survival = depth > 0 ? lsw_minf(1.25F * glms_vec3_max(albedo), 1) : 1;
@@ -64,30 +56,52 @@ static void link_hit(linking *state, const lsw_site *from, vec3s direction, cons
     LSW_PUSH(&state->links->weights, link_weight(albedo));
 }
 
+static void link_hits(linking *state, const lsw_ray *batch, const lsw_hit *hits, uint32_t count,
+                      uint32_t depth, uint32_t first_stray)
+{
+    uint32_t targets[LSW_RAY_BATCH];
+    lsw_cells_find(state->work->cells, batch, hits, count, 0, targets);
+    lsw_cells_reach(state->work->cells, state->work->rays, batch, hits, count, targets);
+    for (uint32_t i = 0; i < count; i++) {
+        if (hits[i].shines) {
+            link_hit(state, &hits[i], targets[i], depth, first_stray);
+        }
+    }
+}
+
 static void trace_node(linking *state, lsw_site *sites, uint32_t site_count, uint32_t ray_count,
                        uint32_t depth, uint32_t first_stray)
 {
     const lsw_link_work *work = state->work;
     lsw_receiver receiver = {sites, site_count, lsw_random(&state->random), NULL};
     lsw_patch patch = lsw_patch_around(sites, site_count);
-    lsw_direct_choose(&state->direct, &patch, 16, site_count >= 4 ? (uint32_t)TUNE(LOWN, 2) : 0);
+    lsw_direct_choose(&state->direct, &patch, 16, site_count >= 4 ? 2 : 0);
     lsw_cache_node node = {.direct = lsw_direct_estimate(&state->direct, &receiver, site_count),
                            .ray_count = ray_count};
     size_t first_link = state->links->targets.count;
     uint64_t shift = lsw_random(&state->random);
     vec3s radiance = lsw_grey(0);
-    for (uint32_t i = 0; i < ray_count; i++) {
-        const lsw_site *site = &sites[i % site_count];
-        lsw_frame frame = lsw_frame_around(site->normal);
-        vec3s local = lsw_in_hemisphere(lsw_lattice(i, ray_count, shift));
-        vec3s direction = lsw_frame_apply(&frame, local);
-        lsw_hit hit;
-        lsw_rays_follow(work->rays, site->position, direction, &state->random, &hit);
-        radiance = glms_vec3_add(radiance, lsw_lights_seen(work->lights, work->rays->geometry, &hit,
-                                                           direction, local.z));
+    for (uint32_t first = 0; first < ray_count; first += LSW_RAY_BATCH) {
+        uint32_t count = LSW_MIN(ray_count - first, LSW_RAY_BATCH);
+        lsw_ray batch[LSW_RAY_BATCH];
+        float cosines[LSW_RAY_BATCH];
+        for (uint32_t i = 0; i < count; i++) {
+            const lsw_site *site = &sites[(first + i) % site_count];
+            lsw_frame frame = lsw_frame_around(site->normal);
+            vec3s local = lsw_in_hemisphere(lsw_lattice(first + i, ray_count, shift));
+            batch[i] = (lsw_ray){site->position, 0, lsw_frame_apply(&frame, local), INFINITY};
+            cosines[i] = local.z;
+        }
+        lsw_hit hits[LSW_RAY_BATCH];
+        lsw_rays_follow_many(work->rays, batch, count, &state->random, hits);
+        for (uint32_t i = 0; i < count; i++) {
+            radiance =
+                glms_vec3_add(radiance, lsw_lights_seen(work->lights, work->rays->geometry,
+                                                        &hits[i], batch[i].direction, cosines[i]));
+        }
         /* The gather makes one bounce, so the cache needs one less. */
-        if (hit.span != NULL && lsw_hit_shines(&hit) && depth + 1 < work->bounces) {
-            link_hit(state, site, direction, &hit, depth, first_stray);
+        if (depth + 1 < work->bounces) {
+            link_hits(state, batch, hits, count, depth, first_stray);
         }
     }
     node.direct = lsw_add_scaled(node.direct, radiance, LSW_PI / (float)ray_count);
@@ -97,14 +111,18 @@ static void trace_node(linking *state, lsw_site *sites, uint32_t site_count, uin
 
 static bool sees_the_open(linking *state, const lsw_site *site)
 {
- lsw_frame frame = lsw_frame_around(site->normal);
- uint64_t shift = lsw_random(&state->random);
- for (uint32_t i = 0; i < 2; i++) {
-  lsw_hit hit;
-  lsw_rays_follow(state->work->rays, site->position, lsw_frame_apply(&frame, lsw_in_hemisphere(lsw_lattice(i, 2, shift))), &state->random, &hit);
-  if (!hit.back || hit.distance > 4 * state->work->cells->size) { return true; }
- }
- return false;
+    lsw_frame frame = lsw_frame_around(site->normal);
+    uint64_t shift = lsw_random(&state->random);
+    for (uint32_t i = 0; i < 2; i++) {
+        lsw_hit hit;
+        lsw_rays_follow(state->work->rays, site->position,
+                        lsw_frame_apply(&frame, lsw_in_hemisphere(lsw_lattice(i, 2, shift))),
+                        &state->random, &hit);
+        if (!hit.back || hit.distance > 4 * state->work->cells->size) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void trace_group(linking *state, const uint32_t *points, uint32_t count,
@@ -120,10 +138,10 @@ static void trace_group(linking *state, const uint32_t *points, uint32_t count,
     uint32_t first_stray = (uint32_t)links->nodes.count + 1;
     state->strays.count = 0;
     uint32_t ray_count = count * state->rays_per_point;
-if (state->work->cells->points[points[0]].back) {
-  ray_count = sees_the_open(state, &sites[0]) ? ray_count * LSW_BACK_THINNING : count;
-}
-trace_node(state, sites, count, ray_count, 0, first_stray);
+    if (state->work->cells->points[points[0]].back) {
+        ray_count = sees_the_open(state, &sites[0]) ? ray_count * LSW_BACK_THINNING : count;
+    }
+    trace_node(state, sites, count, ray_count, 0, first_stray);
     for (size_t i = 0; i < state->strays.count; i++) {
         stray next = state->strays.items[i];
         trace_node(state, &next.site, 1, 1, next.depth, first_stray);
@@ -164,7 +182,7 @@ void lsw_cache_links_trace(const lsw_link_work *work, uint32_t first, uint32_t e
     linking state = {.work = work,
                      .links = links,
                      .direct = {.lights = work->lights, .rays = work->rays},
-                     .rays_per_point = (uint32_t)TUNE(RPP, work->samples < 64 ? 2 : 4)};
+                     .rays_per_point = work->samples < 64 ? 2 : 4};
     size_t node_of_offset = links->node_of.count - starts[first];
     for (uint32_t cell = first; cell < end; cell++) {
         state.random = lsw_mix((uint64_t)work->seed << 32 | cell);

@@ -6,7 +6,18 @@
 
 #include <string.h>
 
-#include "agent/lighting/tune.h"
+/* A budget, as a share of the job's samples, is the relative noise of one sample times a gain. */
+static const float GATHER_GAIN = 1.2F;
+static const float DIRECT_GAIN = 1.5F;
+static const float LEAST_GATHER = 0.125F;
+static const float LARGEST_BUDGET = 4;
+
+/* The noise that a cluster starts from: without a likeness to the last one, and at least. */
+static const float UNKNOWN_NOISE = 0.8F;
+static const float LEAST_FIRST_NOISE = 0.3F;
+
+/* A cell up to this many times as bright as a texel cannot leak much into it by a sliver. */
+static const float HARMLESS_RATIO = 8;
 
 static void find_neighbours(lsw_cluster *cluster)
 {
@@ -27,7 +38,7 @@ static void find_neighbours(lsw_cluster *cluster)
 static float darkness(const lsw_cluster *cluster)
 {
     const lsw_cache *cache = cluster->path.cache;
-    return (cache != NULL ? TUNE(FLOOR, 0.1) * cache->solution.typical : 0) + FLT_MIN;
+    return (cache != NULL ? 0.04F * cache->solution.typical : 0) + FLT_MIN;
 }
 
 static float direct_level(const lsw_cluster *cluster, const lsw_member *member)
@@ -43,7 +54,8 @@ static void survey_direct(lsw_cluster *cluster, lsw_member *members, uint32_t co
 {
     for (size_t s = 0; s < cluster->direct.strata.count; s++) {
         bool sharp = cluster->direct.strata.items[s].sharp;
-        uint32_t wanted = LSW_MAX(cluster->samples / (sharp ? 32 : 8), (uint32_t)TUNE(SURVEY, 4));
+        uint32_t wanted =
+            sharp ? LSW_MAX(cluster->samples / 32, 1) : LSW_MAX(cluster->samples / 8, 2);
         for (lsw_member *member = members; member < members + count; member++) {
             member->tallies[s] = (lsw_tally){0};
             lsw_direct_sample(&cluster->direct, s, &member->receiver,
@@ -87,9 +99,9 @@ static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t cou
     }
 }
 
-static uint32_t budget(const lsw_cluster *cluster, float noise, float least, float most)
+static uint32_t budget(const lsw_cluster *cluster, float share)
 {
-    return (uint32_t)ceilf((float)cluster->samples * lsw_clampf(noise, least, most));
+    return (uint32_t)ceilf((float)cluster->samples * lsw_clampf(share, 0, LARGEST_BUDGET));
 }
 
 /* What the members that are finished say of the gather. */
@@ -104,7 +116,7 @@ static float expected_noise(const lsw_cluster *cluster, const lsw_member *member
     if (seen->weight == 0) {
         return cluster->previous_noise;
     }
-    float weight = TUNE(POOLW, 2);
+    float weight = 4; /* the whole cluster counts as this many neighbours */
     float variance = weight * seen->variance / seen->weight;
     float level = weight * seen->level / seen->weight;
     for (uint64_t near = member->neighbours & seen->members; near != 0; near &= near - 1) {
@@ -116,18 +128,18 @@ static float expected_noise(const lsw_cluster *cluster, const lsw_member *member
     float noise = sqrtf(variance / weight) /
                   (level / weight + direct_level(cluster, member) + darkness(cluster));
     /* Until the cluster has traced some rays it may have missed a small window. */
-    float doubt = TUNE(DOUBT, 1) / (TUNE(DOUBT, 1) + seen->weight);
+    float doubt = 1 / (1 + seen->weight);
     return noise + doubt * lsw_maxf(cluster->previous_noise - noise, 0);
 }
 
 static void inherit_from_previous(lsw_cluster *cluster, const lsw_patch *patch)
 {
-    bool alike = glms_vec3_dot(patch->normal, cluster->previous.normal) > 0.8F &&
-                 glms_vec3_distance(patch->centre, cluster->previous.centre) <
-                     TUNE(ALIKE, 14) * cluster->texel_size;
-    lsw_guide_fade(&cluster->guide, alike ? TUNE(KEEP, 0.15) : 0);
+    bool alike =
+        glms_vec3_dot(patch->normal, cluster->previous.normal) > 0.8F &&
+        glms_vec3_distance(patch->centre, cluster->previous.centre) < 14 * cluster->texel_size;
+    lsw_guide_fade(&cluster->guide, alike ? 0.15F : 0);
     cluster->previous_noise =
-        alike ? lsw_maxf(cluster->previous_noise, TUNE(NMIN, 0.3)) : TUNE(N0, 0.9);
+        alike ? lsw_maxf(cluster->previous_noise, LEAST_FIRST_NOISE) : UNKNOWN_NOISE;
     cluster->previous = *patch;
 }
 
@@ -144,11 +156,12 @@ static void gather_all(lsw_cluster *cluster)
             continue;
         }
         lsw_member *member = &cluster->members[i];
-        float noise = expected_noise(cluster, member, &seen) * member->prominence;
-        uint32_t count = LSW_MAX(budget(cluster, powf(noise * TUNE(GAIN, 1.2), TUNE(POW, 1)),
-                                        TUNE(LEAST, 0.15), TUNE(MOST, 4)),
-                                 4);
-        cluster->path.harmless = TUNE(HARMLESS, 8) * ((seen.weight > 0 ? least_level : 0) + direct_level(cluster, member));
+        /* The estimate is noisy itself, so the budget follows it only three quarters of the way. */
+        float root = sqrtf(GATHER_GAIN * expected_noise(cluster, member, &seen));
+        uint32_t count = LSW_MAX(
+            budget(cluster, lsw_maxf(root * sqrtf(root) * member->prominence, LEAST_GATHER)), 4);
+        cluster->path.harmless =
+            HARMLESS_RATIO * ((seen.weight > 0 ? least_level : 0) + direct_level(cluster, member));
         gather_member(cluster, member, count);
         if ((member->flags & LSW_TEXEL_BURIED) != 0) {
             continue;
@@ -158,7 +171,7 @@ static void gather_all(lsw_cluster *cluster)
         seen = (experience){seen.members | (uint64_t)1 << i, seen.weight + 1,
                             seen.variance + member->gathered.variance, seen.level + level};
         unlearned += count;
-        if (unlearned >= (uint32_t)TUNE(RELEARN, 96) + 4 * (uint32_t)seen.weight) {
+        if (unlearned >= 96 + 4 * (uint32_t)seen.weight) {
             lsw_guide_update(&cluster->guide);
             unlearned = 0;
         }
@@ -181,7 +194,8 @@ static float stratum_deviation(const lsw_member *member, const float *means, con
         int other = __builtin_ctzll(near);
         float variance = variances[other];
         float step = means[other] - means[own];
-variance = lsw_maxf(variance, step * step / ((means[other] > 0) != (means[own] > 0) ? 8 : TUNE(SLOPE,24)));
+        variance =
+            lsw_maxf(variance, step * step / ((means[other] > 0) != (means[own] > 0) ? 8 : 12));
         sum += variance;
         largest = lsw_maxf(largest, variance);
         count += 1;
@@ -209,8 +223,9 @@ static void refine_direct(lsw_cluster *cluster)
         }
         for (uint32_t i = 0; pooled > 0 && i < cluster->count; i++) {
             lsw_member *member = &cluster->members[i];
-            float noise = stratum_deviation(member, means, variances, sharp, i) * member->prominence / levels[i];
-            uint32_t wanted = budget(cluster, TUNE(DGAIN, 1.5) * noise, 0, 4);
+            float noise = stratum_deviation(member, means, variances, sharp, i) *
+                          member->prominence / levels[i];
+            uint32_t wanted = budget(cluster, DIRECT_GAIN * noise);
             if (sharp && wanted > member->tallies[s].count) {
                 /* Sites are even only in powers of two. */
                 wanted =

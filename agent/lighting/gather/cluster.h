@@ -11,8 +11,8 @@
 typedef struct lsw_member {
     lsw_receiver receiver;
     vec3s position;
-    float prominence; /* how much its noise shows, beside that of a whole texel */
- uint64_t neighbours; /* a bit for each member beside it, and its own */
+    float prominence;    /* how much its noise shows, beside that of a whole texel */
+    uint64_t neighbours; /* a bit for each member beside it, and its own */
     lsw_tally *tallies;  /* one for each stratum */
     lsw_gathered gathered;
     uint16_t flags;

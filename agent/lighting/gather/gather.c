@@ -2,7 +2,6 @@
 
 #include "agent/lighting/gather/cluster.h"
 #include "agent/lighting/gather/surroundings.h"
-#include "agent/lighting/tune.h"
 #include "common/guid.h"
 #include "common/hash.h"
 
@@ -25,7 +24,7 @@ static void enrol(sheet_work *work, uint32_t index, uint32_t texel)
                    footprint->y == order->debug_y &&
                    lsw_guid_equal(order->debug_mapping, work->sheet->mapping);
     member->position = footprint->position;
- member->prominence = lsw_clampf(powf(footprint->coverage,TUNE(CPOW,0.5)), TUNE(CMIN,0.3), 1);
+    member->prominence = lsw_clampf(sqrtf(footprint->coverage), 0.3F, 1);
     member->receiver = (lsw_receiver){
         .sites = &work->cluster.sites[index * work->site_count],
         .site_count = work->site_count,

@@ -1,7 +1,6 @@
 #include "agent/lighting/gather/guide.h"
 
 #include "agent/lighting/scene/sampling.h"
-#include "agent/lighting/tune.h"
 #include "common/cpu.h"
 #include "common/memory.h"
 
@@ -9,6 +8,8 @@ enum {
     RINGS = LSW_GUIDE_RINGS,
     SECTORS = LSW_GUIDE_SECTORS,
 };
+
+_Static_assert(RINGS == 8, "aim searches the rings in three steps");
 
 void lsw_guide_fade(lsw_guide *guide, float kept)
 {
@@ -27,7 +28,7 @@ static float blurred(const float bins[RINGS][SECTORS], size_t ring, size_t secto
                    bins[ring + 1 < RINGS ? ring + 1 : ring][sector] +
                    bins[ring][(sector + 1) % SECTORS] +
                    bins[ring][(sector + SECTORS - 1) % SECTORS];
-    return bins[ring][sector] + TUNE(BLUR, 0.15) * around;
+    return bins[ring][sector] + 0.2F * around;
 }
 
 void lsw_guide_update(lsw_guide *guide)
@@ -43,7 +44,7 @@ void lsw_guide_update(lsw_guide *guide)
     /* The best density is the root of the mean square. A bin with few samples leans on the whole.
      */
     float per_mean_square = squares > FLT_MIN && squares < INFINITY ? count / squares : 0;
-    const float prior = TUNE(PRIOR, 0.5);
+    const float prior = 1;
     float densities[RINGS][SECTORS];
     float total = 0;
     for (size_t ring = 0; ring < RINGS; ring++) {
@@ -56,7 +57,7 @@ void lsw_guide_update(lsw_guide *guide)
         }
     }
     /* The even share bounds every weight, so nothing that the guide missed becomes a firefly. */
-    const float even = TUNE(EVENSHARE, 0.25);
+    const float even = 0.35F;
     guide->sector_sums[0] = 0;
     for (size_t sector = 0; sector < SECTORS; sector++) {
         float *sums = guide->ring_sums[sector];
@@ -69,40 +70,54 @@ void lsw_guide_update(lsw_guide *guide)
     }
 }
 
-/* Eight lanes at a time, in loops that the compiler turns into vector instructions. */
+/* The searches go ray by ray. The rest goes eight at a time, in a loop that the compiler turns into
+ * vector instructions. */
 LSW_KERNEL void aim(const lsw_guide *restrict guide, uint32_t first, uint32_t count, uint64_t shift,
                     lsw_guided_rays *restrict rays)
 {
     float whole = guide->sector_sums[SECTORS];
-    for (uint32_t start = 0; start < LSW_MIN(count - first, LSW_GUIDE_BATCH); start += 8) {
-        float turns[8];
-        float heights[8];
-        for (uint32_t lane = 0; lane < 8; lane++) {
-            vec2s square = lsw_lattice(first + start + lane, count, shift);
-            float target = square.x * whole;
-            int32_t sector = 0;
-            for (int32_t k = 1; k < SECTORS; k++) {
-                sector += guide->sector_sums[k] <= target;
-            }
-            const float *sums = guide->ring_sums[sector];
-            turns[lane] =
-                ((float)sector + (target - guide->sector_sums[sector]) / sums[RINGS]) / SECTORS;
-            target = square.y * sums[RINGS];
-            int32_t ring = 0;
-            for (int32_t k = 1; k < RINGS; k++) {
-                ring += sums[k] <= target;
-            }
-            float share = sums[ring + 1] - sums[ring];
-            heights[lane] = ((float)ring + (target - sums[ring]) / share) / RINGS;
-            rays->weights[start + lane] = whole / (share * RINGS * SECTORS);
-            rays->bins[start + lane] = ring * SECTORS + sector;
+    float step = whole / (float)count;
+    float offset = lsw_unit((uint32_t)shift);
+    for (uint32_t start = 0; start < LSW_MIN(count - first, LSW_RAY_BATCH); start += 8) {
+        float across[8];
+        int32_t sectors[8] = {0};
+        for (int32_t lane = 0; lane < 8; lane++) {
+            across[lane] = ((float)((int32_t)(first + start) + lane) + offset) * step;
         }
+        for (int32_t k = 1; k < SECTORS; k++) {
+            for (int32_t lane = 0; lane < 8; lane++) {
+                sectors[lane] += guide->sector_sums[k] <= across[lane];
+            }
+        }
+        float up[8];
+        float widths[8];
+        float shares[8];
+        int32_t rings[8];
         for (uint32_t lane = 0; lane < 8; lane++) {
-            vec3s local =
-                lsw_in_hemisphere(lsw_vec2(lsw_minf(heights[lane], 1 - 0x1p-24F), turns[lane]));
-            rays->x[start + lane] = local.x;
-            rays->y[start + lane] = local.y;
-            rays->z[start + lane] = local.z;
+            const float *sums = guide->ring_sums[sectors[lane]];
+            float target =
+                lsw_unit((uint32_t)(shift >> 32) + (first + start + lane) * LSW_GOLDEN_STEP) *
+                sums[RINGS];
+            int32_t ring = 4 * (sums[4] <= target);
+            ring += 2 * (sums[ring + 2] <= target);
+            ring += sums[ring + 1] <= target;
+            rings[lane] = ring;
+            up[lane] = target - sums[ring];
+            shares[lane] = sums[ring + 1] - sums[ring];
+            widths[lane] = sums[RINGS];
+            across[lane] -= guide->sector_sums[sectors[lane]];
+        }
+        for (size_t lane = 0; lane < 8; lane++) {
+            float turn = ((float)sectors[lane] + across[lane] / widths[lane]) / SECTORS;
+            float per_share = 1 / shares[lane];
+            float height = ((float)rings[lane] + up[lane] * per_share) * ((1 - 0x1p-20F) / RINGS);
+            float radius = sqrtf(height);
+            vec2s around = lsw_circle(turn);
+            rays->x[start + lane] = radius * around.x;
+            rays->y[start + lane] = radius * around.y;
+            rays->z[start + lane] = sqrtf(1 - height);
+            rays->weights[start + lane] = whole / (RINGS * SECTORS) * per_share;
+            rays->bins[start + lane] = rings[lane] * SECTORS + sectors[lane];
         }
     }
 }

@@ -7,12 +7,11 @@
 
 #include <stdint.h>
 
-#include "common/vector.h"
+#include "agent/lighting/scene/tracer.h"
 
 enum {
     LSW_GUIDE_RINGS = 8,
     LSW_GUIDE_SECTORS = 16,
-    LSW_GUIDE_BATCH = 64,
 };
 
 typedef struct lsw_guide {
@@ -29,9 +28,9 @@ void lsw_guide_fade(lsw_guide *guide, float kept);
 void lsw_guide_update(lsw_guide *guide);
 
 typedef struct lsw_guided_rays {
-    float x[LSW_GUIDE_BATCH], y[LSW_GUIDE_BATCH], z[LSW_GUIDE_BATCH]; /* around +Z */
-    float weights[LSW_GUIDE_BATCH]; /* the cosine's density over the guide's */
-    int32_t bins[LSW_GUIDE_BATCH];
+    float x[LSW_RAY_BATCH], y[LSW_RAY_BATCH], z[LSW_RAY_BATCH]; /* around +Z */
+    float weights[LSW_RAY_BATCH]; /* the cosine's density over the guide's */
+    int32_t bins[LSW_RAY_BATCH];
 } lsw_guided_rays;
 
 /** Fills `rays` from point `first` on of a lattice of `count` points. */

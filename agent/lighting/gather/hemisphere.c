@@ -32,7 +32,7 @@ static float test_burial(const lsw_hemisphere *hemisphere, const lsw_receiver *r
                          uint32_t site, const lsw_hit *hit, suspicion *state)
 {
     uint32_t allowed = hit->distance < 3 * hemisphere->texel_size ? NEAR_TESTS : FAR_TESTS;
-    if (!hemisphere->screen || state->tests >= allowed || (state->cleared >> site & 1) != 0) {
+    if (state->tests >= allowed || (state->cleared >> site & 1) != 0) {
         return 0;
     }
     state->tests++;
@@ -40,18 +40,61 @@ static float test_burial(const lsw_hemisphere *hemisphere, const lsw_receiver *r
     return lsw_site_burial(hemisphere->path->direct.rays, &receiver->sites[site]);
 }
 
-static vec3s sample_radiance(lsw_path *path, const lsw_site *site, vec3s direction, float cosine,
-                             const lsw_hit *hit, float weight, const lsw_tally *tally)
+/* One batch of a texel's rays. */
+typedef struct volley {
+    uint32_t first, count;
+    lsw_guided_rays aimed;
+    lsw_ray rays[LSW_RAY_BATCH];
+    lsw_hit hits[LSW_RAY_BATCH];
+    const lsw_cached *known[LSW_RAY_BATCH];
+} volley;
+
+static void launch(const lsw_receiver *receiver, volley *batch)
 {
+    const lsw_guided_rays *aimed = &batch->aimed;
+    lsw_frame frame = lsw_frame_around(receiver->sites[0].normal);
+    for (uint32_t i = 0, at = batch->first % receiver->site_count; i < batch->count; i++) {
+        const lsw_site *site = &receiver->sites[at];
+        at = at + 1 < receiver->site_count ? at + 1 : 0;
+        if (!glms_vec3_eqv(site->normal, frame.z)) {
+            frame = lsw_frame_around(site->normal);
+        }
+        vec3s direction = lsw_frame_apply(&frame, lsw_vec3(aimed->x[i], aimed->y[i], aimed->z[i]));
+        batch->rays[i] = (lsw_ray){site->position, 0, lsw_site_above(site, direction), INFINITY};
+    }
+}
+
+static bool finds_burial(const lsw_hemisphere *hemisphere, const lsw_receiver *receiver,
+                         const volley *batch, suspicion *state, lsw_gathered *gathered)
+{
+    for (uint32_t i = 0; hemisphere->screen && i < batch->count; i++) {
+        if (batch->hits[i].back) {
+            gathered->buried_site = (batch->first + i) % receiver->site_count;
+            gathered->burial =
+                test_burial(hemisphere, receiver, gathered->buried_site, &batch->hits[i], state);
+            if (gathered->burial > 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static vec3s sample_radiance(lsw_path *path, const volley *batch, uint32_t i,
+                             const lsw_tally *tally)
+{
+    const lsw_ray *ray = &batch->rays[i];
+    const lsw_hit *hit = &batch->hits[i];
     lsw_trail *trail = path->trail;
     if (trail != NULL) {
-        lsw_trail_start(trail, site->position);
-        lsw_trail_extend(trail, site->position, direction, hit->distance);
+        lsw_trail_start(trail, ray->origin);
+        lsw_trail_extend(trail, ray->origin, ray->direction, hit->distance);
     }
-    vec3s seen =
-        lsw_lights_seen(path->direct.lights, path->direct.rays->geometry, hit, direction, cosine);
-    vec3s reflected = lsw_path_reflected(path, site->position, direction, hit);
+    vec3s seen = lsw_lights_seen(path->direct.lights, path->direct.rays->geometry, hit,
+                                 ray->direction, batch->aimed.z[i]);
+    vec3s reflected = lsw_path_reflected(path, hit, batch->known[i]);
     if (trail != NULL) {
+        float weight = LSW_PI * batch->aimed.weights[i];
         lsw_trail_credit(trail, &tally->count,
                          hit->span != NULL ? LSW_SOURCE_EMITTERS : LSW_SOURCE_SKY, LSW_NONE,
                          glms_vec3_scale(seen, weight));
@@ -69,45 +112,40 @@ void lsw_hemisphere_gather(const lsw_hemisphere *hemisphere, const lsw_receiver 
     path->trail = receiver->trail;
     uint64_t shift = lsw_random(&path->random);
     *gathered = (lsw_gathered){.tally.count = count};
-    lsw_guided_rays aimed;
-    lsw_frame frame = lsw_frame_around(receiver->sites[0].normal);
+    lsw_tally tally = gathered->tally;
     suspicion suspected = {0};
     float history[HISTORY];
     uint32_t stride = neighbour_stride(count);
+    float near = TUNE(NEARNESS, 4) * hemisphere->texel_size;
     float weights = 0;
-    for (uint32_t i = 0, at = 0; i < count; i++, at = at + 1 < receiver->site_count ? at + 1 : 0) {
-        uint32_t lane = i % LSW_GUIDE_BATCH;
-        if (lane == 0) {
-            lsw_guide_aim(hemisphere->guide, i, count, shift, &aimed);
+    float steps = 0;
+    float nearness = 0;
+    volley batch;
+    for (batch.first = 0; batch.first < count; batch.first += LSW_RAY_BATCH) {
+        batch.count = LSW_MIN(count - batch.first, LSW_RAY_BATCH);
+        lsw_guide_aim(hemisphere->guide, batch.first, count, shift, &batch.aimed);
+        launch(receiver, &batch);
+        lsw_rays_follow_many(path->direct.rays, batch.rays, batch.count, &path->random, batch.hits);
+        if (finds_burial(hemisphere, receiver, &batch, &suspected, gathered)) {
+            return;
         }
-        const lsw_site *site = &receiver->sites[at];
-        if (!glms_vec3_eqv(site->normal, frame.z)) {
-            frame = lsw_frame_around(site->normal);
+        lsw_path_look_up(path, batch.rays, batch.hits, batch.count, batch.known);
+        for (uint32_t i = 0; i < batch.count; i++) {
+            vec3s radiance = sample_radiance(path, &batch, i, &gathered->tally);
+            float weight = LSW_PI * batch.aimed.weights[i];
+            lsw_tally_add(&tally, glms_vec3_scale(radiance, weight), batch.rays[i].direction);
+            float luminance = lsw_luminance(radiance);
+            lsw_guide_learn(hemisphere->guide, batch.aimed.bins[i], luminance);
+            uint32_t index = batch.first + i;
+            float step =
+                index >= stride ? luminance * weight - history[(index - stride) % HISTORY] : 0;
+            history[index % HISTORY] = luminance * weight;
+            steps += step * step;
+            nearness += weight * near / (near + batch.hits[i].distance);
+            weights += weight;
         }
-        vec3s direction = lsw_site_above(
-            site, lsw_frame_apply(&frame, lsw_vec3(aimed.x[lane], aimed.y[lane], aimed.z[lane])));
-        lsw_hit hit;
-        lsw_rays_follow(path->direct.rays, site->position, direction, &path->random, &hit);
-        if (hit.back) {
-            gathered->burial = test_burial(hemisphere, receiver, at, &hit, &suspected);
-            gathered->buried_site = at;
-            if (gathered->burial > 0) {
-                return;
-            }
-        }
-        float weight = LSW_PI * aimed.weights[lane];
-        vec3s radiance =
-            sample_radiance(path, site, direction, aimed.z[lane], &hit, weight, &gathered->tally);
-        lsw_tally_add(&gathered->tally, glms_vec3_scale(radiance, weight), direction);
-        float luminance = lsw_luminance(radiance);
-        lsw_guide_learn(hemisphere->guide, aimed.bins[lane], luminance);
-        float step = i >= stride ? luminance * weight - history[(i - stride) % HISTORY] : 0;
-        history[i % HISTORY] = luminance * weight;
-        gathered->variance += step * step;
-        gathered->nearness +=
-            aimed.weights[lane] / (1 + hit.distance / (TUNE(NEARNESS, 4) * hemisphere->texel_size));
-        weights += aimed.weights[lane];
     }
-    gathered->variance /= 2 * (float)LSW_MAX(count - stride, 1);
-    gathered->nearness /= weights;
+    gathered->tally = tally;
+    gathered->variance = steps / (2 * (float)LSW_MAX(count - stride, 1));
+    gathered->nearness = nearness / weights;
 }

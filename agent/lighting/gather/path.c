@@ -4,45 +4,51 @@
 #include "agent/lighting/tune.h"
 
 /* A hit nearer than this many cells would show the cell's own noise and outline. */
-#define NEAREST_CELLS TUNE(NEAR, 0.25)
+#define NEAREST_CELLS TUNE(NEAR, 0.15)
 
-static const lsw_cached *read_cache(lsw_path *path, uint32_t depth, vec3s origin, vec3s direction,
-                                    const lsw_hit *hit)
+void lsw_path_look_up(lsw_path *path, const lsw_ray *batch, const lsw_hit *hits, size_t count,
+                      const lsw_cached **known)
 {
-    if (path->cache == NULL || depth >= LSW_CACHE_LEVELS ||
-        (depth == 0 && hit->distance < NEAREST_CELLS * path->cache->cells->size)) {
-        return NULL;
+    if (path->cache != NULL) {
+        lsw_cache_read(path->cache, path->direct.rays, batch, hits, count, NEAREST_CELLS,
+                       path->harmless, known);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            known[i] = NULL;
+        }
     }
-    return lsw_cache_read(path->cache, path->direct.rays, origin, direction, hit, path->harmless);
 }
 
 static vec3s direct_at(lsw_path *path, lsw_site *site)
 {
     lsw_patch patch = {.centre = site->position, .normal = site->normal, .cos_spread = 1};
-    lsw_direct_choose(&path->direct, &patch, 8, 0);
+    lsw_direct_choose(&path->direct, &patch, 6, 0);
     return lsw_direct_estimate(&path->direct,
                                &(lsw_receiver){site, 1, lsw_random(&path->random), NULL}, 1);
 }
 
-vec3s lsw_path_reflected(lsw_path *path, vec3s origin, vec3s direction, const lsw_hit *hit)
+vec3s lsw_path_follow(lsw_path *path, const lsw_hit *hit)
 {
     lsw_rays *rays = path->direct.rays;
     vec3s total = lsw_grey(0);
     vec3s weight = lsw_grey(1);
+    lsw_ray ray;
     lsw_hit next;
-    for (uint32_t depth = 0; depth < path->bounces && hit->span != NULL && lsw_hit_shines(hit);
-         depth++) {
+    for (uint32_t depth = 0; depth < path->bounces && hit->shines; depth++) {
         weight =
             glms_vec3_mul(weight, glms_vec3_mul(hit->weight, lsw_hit_albedo(rays->geometry, hit)));
         if (weight.x + weight.y + weight.z <= 0) {
             break;
         }
-        const lsw_cached *cached = read_cache(path, depth, origin, direction, hit);
+        const lsw_cached *cached = NULL;
+        if (path->cache != NULL && depth > 0 && depth < LSW_CACHE_LEVELS) {
+            lsw_cache_read(path->cache, rays, &ray, hit, 1, 0, path->harmless, &cached);
+        }
         if (cached != NULL) {
             return lsw_add_scaled(total, glms_vec3_mul(weight, cached->levels[depth]), 1 / LSW_PI);
         }
         if (depth > 0) {
-            float survival = lsw_minf(TUNE(RR, 2) * glms_vec3_max(weight), 1);
+            float survival = lsw_minf(1.5F * glms_vec3_max(weight), 1);
             if (lsw_random_unit(&path->random) >= survival) {
                 break;
             }
@@ -53,14 +59,14 @@ vec3s lsw_path_reflected(lsw_path *path, vec3s origin, vec3s direction, const ls
 
         lsw_frame frame = lsw_frame_around(site.normal);
         vec3s local = lsw_in_hemisphere(lsw_lattice(0, 1, lsw_random(&path->random)));
-        origin = site.position;
-        direction = lsw_frame_apply(&frame, local);
-        lsw_rays_follow(rays, origin, direction, &path->random, &next);
+        ray = (lsw_ray){site.position, 0, lsw_frame_apply(&frame, local), INFINITY};
+        lsw_rays_follow_many(rays, &ray, 1, &path->random, &next);
         hit = &next;
         if (path->trail != NULL) {
-            lsw_trail_extend(path->trail, origin, direction, hit->distance);
+            lsw_trail_extend(path->trail, ray.origin, ray.direction, hit->distance);
         }
-        vec3s seen = lsw_lights_seen(path->direct.lights, rays->geometry, hit, direction, local.z);
+        vec3s seen =
+            lsw_lights_seen(path->direct.lights, rays->geometry, hit, ray.direction, local.z);
         total = glms_vec3_add(total, glms_vec3_mul(weight, seen));
     }
     return total;

@@ -16,7 +16,21 @@ typedef struct lsw_path {
     lsw_trail *trail; /* or NULL */
 } lsw_path;
 
-/** The radiance that `hit` reflects toward `origin`, after at most `path->bounces` reflections. */
-vec3s lsw_path_reflected(lsw_path *path, vec3s origin, vec3s direction, const lsw_hit *hit);
+/** Looks up the irradiance at a batch of first hits; see lsw_cache_read. */
+void lsw_path_look_up(lsw_path *path, const lsw_ray *batch, const lsw_hit *hits, size_t count,
+                      const lsw_cached **known);
+
+/** The radiance that a shining hit reflects, after at most `path->bounces` reflections. */
+vec3s lsw_path_follow(lsw_path *path, const lsw_hit *hit);
+
+/** The same for any hit that was looked up. */
+static inline vec3s lsw_path_reflected(lsw_path *path, const lsw_hit *hit, const lsw_cached *known)
+{
+    if (known == NULL) {
+        return hit->shines ? lsw_path_follow(path, hit) : lsw_grey(0);
+    }
+    vec3s albedo = glms_vec3_mul(hit->weight, lsw_hit_albedo(path->direct.rays->geometry, hit));
+    return glms_vec3_mul(albedo, glms_vec3_scale(known->levels[0], 1 / LSW_PI));
+}
 
 #endif

@@ -28,7 +28,7 @@ static inline vec3s lsw_lights_seen(const lsw_lights *lights, const lsw_geometry
     if (hit->span == NULL) {
         return glms_vec3_mul(hit->weight, lsw_sky_glow(&lights->sky, direction));
     }
-    if (!hit->span->emits || !lsw_hit_shines(hit)) {
+    if (!hit->span->emits || !hit->shines) {
         return lsw_grey(0);
     }
     return glms_vec3_mul(hit->weight, lsw_source_radiance_at_hit(geometry, hit, direction, cosine));

@@ -142,6 +142,8 @@ static void build_node(lsw_light_tree *tree, leaf *leaves, uint32_t first, uint3
         *node = merge(node + 1, node + 2 * left);
         node->second_child = index + 2 * left;
     }
+    node->centre = glms_vec3_center(node->box.low, node->box.high);
+    node->radius = glms_vec3_distance(node->box.low, node->box.high) / 2;
     node->cos_spread = cosf(node->spread);
     node->sin_spread = sinf(node->spread);
 }
@@ -193,9 +195,9 @@ static vec2s angle_of(float cosine)
 /* Zero only if no light of the node can reach the patch. */
 static float importance(const lsw_light_node *node, const lsw_patch *patch)
 {
-    vec3s offset = glms_vec3_sub(glms_vec3_center(node->box.low, node->box.high), patch->centre);
+    vec3s offset = glms_vec3_sub(node->centre, patch->centre);
     float distance = glms_vec3_norm(offset);
-    float radius = glms_vec3_distance(node->box.low, node->box.high) / 2 + patch->radius;
+    float radius = node->radius + patch->radius;
     if (distance - radius > node->reach) {
         return 0;
     }
@@ -204,8 +206,14 @@ static float importance(const lsw_light_node *node, const lsw_patch *patch)
         return peak;
     }
     float sine = radius / distance;
+    float facing = glms_vec3_dot(offset, patch->normal) / distance;
+    /* The usual case, a plain lamp over a flat patch, has a quicker bound that is nearly as tight.
+     */
+    if (node->spread >= LSW_PI && patch->cos_spread >= 1) {
+        return peak * lsw_clampf(facing + sine, 0, 1);
+    }
     float cosine = sqrtf(1 - sine * sine);
-    vec2s arriving = angle_of(glms_vec3_dot(offset, patch->normal) / distance);
+    vec2s arriving = angle_of(facing);
     arriving = narrowed(narrowed(arriving, patch->cos_spread, patch->sin_spread), cosine, sine);
     vec2s leaving = angle_of(-glms_vec3_dot(offset, node->axis) / distance);
     leaving = narrowed(narrowed(leaving, node->cos_spread, node->sin_spread), cosine, sine);

@@ -8,6 +8,8 @@
 
 typedef struct lsw_light_node {
     lsw_box box;
+    vec3s centre; /* with `radius`, the sphere around the box */
+    float radius;
     vec3s axis;   /* all light leaves within `spread` of the axis, and then as a cosine lobe */
     float spread; /* radians */
     float cos_spread, sin_spread;

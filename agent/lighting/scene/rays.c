@@ -3,8 +3,7 @@
 #include "common/hash.h"
 
 enum {
-    MAX_LAYERS = 256, /* behind more translucent surfaces than this it is dark */
-    BATCH = 64,
+    MAX_LAYERS = 256 /* behind more translucent surfaces than this it is dark */
 };
 
 typedef struct twin_search {
@@ -93,35 +92,55 @@ static bool stop_at_layer(const lsw_geometry *geometry, lsw_ray ray, uint64_t *r
     return false;
 }
 
-void lsw_rays_follow(lsw_rays *rays, vec3s origin, vec3s direction, uint64_t *random, lsw_hit *hit)
+static void answer(const lsw_geometry *geometry, const lsw_ray *ray, lsw_crossing *crossing,
+                   uint64_t *random, lsw_hit *hit)
 {
-    const lsw_geometry *geometry = rays->geometry;
-    lsw_ray ray = {origin, 0, direction, INFINITY};
-    lsw_crossing crossing;
-    rays->count++;
-    bool met = lsw_tracer_nearest(geometry->opaque, &ray, &crossing);
-    if (met && glms_vec3_dot(crossing.normal, direction) > 0 &&
-        !lsw_geometry_span(geometry, crossing.triangle)->double_sided) {
-        prefer_facing_twin(geometry, direction, &crossing);
+    bool met = crossing->triangle != LSW_NONE;
+    if (met && glms_vec3_dot(crossing->normal, ray->direction) > 0 &&
+        !lsw_geometry_span(geometry, crossing->triangle)->double_sided) {
+        prefer_facing_twin(geometry, ray->direction, crossing);
     }
     hit->weight = lsw_grey(1);
     if (geometry->translucent != NULL) {
-        ray.far = met ? crossing.distance : INFINITY;
-        met |= stop_at_layer(geometry, ray, random, &crossing, &hit->weight);
+        lsw_ray stretch = {ray->origin, ray->near, ray->direction, crossing->distance};
+        met |= stop_at_layer(geometry, stretch, random, crossing, &hit->weight);
     }
     if (!met) {
         hit->span = NULL;
         hit->distance = INFINITY;
-        hit->back = false;
+        hit->back = hit->shines = false;
         return;
     }
-    hit->span = lsw_geometry_span(geometry, crossing.triangle);
-    hit->triangle = crossing.triangle;
-    hit->distance = crossing.distance;
-    hit->at = crossing.at;
-    hit->back = glms_vec3_dot(crossing.normal, direction) > 0;
-    float length = sqrtf(lsw_maxf(glms_vec3_norm2(crossing.normal), FLT_MIN));
-    hit->normal = glms_vec3_scale(crossing.normal, (hit->back ? -1.0F : 1.0F) / length);
+    hit->span = lsw_geometry_span(geometry, crossing->triangle);
+    hit->triangle = crossing->triangle;
+    hit->distance = crossing->distance;
+    hit->at = crossing->at;
+    float facing = -glms_vec3_dot(crossing->normal, ray->direction);
+    hit->back = facing < 0;
+    hit->shines = !hit->back | hit->span->double_sided;
+    float length = sqrtf(lsw_maxf(glms_vec3_norm2(crossing->normal), FLT_MIN));
+    hit->normal = glms_vec3_scale(crossing->normal, 1 / copysignf(length, facing));
+}
+
+void lsw_rays_follow_many(lsw_rays *rays, const lsw_ray *batch, size_t count, uint64_t *random,
+                          lsw_hit *hits)
+{
+    const lsw_geometry *geometry = rays->geometry;
+    lsw_crossing crossings[LSW_RAY_BATCH];
+    rays->count += count;
+    lsw_tracer_nearest_many(geometry->opaque, batch, count, crossings);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(
+            &geometry->span_of[crossings[i].triangle != LSW_NONE ? crossings[i].triangle : 0]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        answer(geometry, &batch[i], &crossings[i], random, &hits[i]);
+    }
+}
+
+void lsw_rays_follow(lsw_rays *rays, vec3s origin, vec3s direction, uint64_t *random, lsw_hit *hit)
+{
+    lsw_rays_follow_many(rays, &(lsw_ray){origin, 0, direction, INFINITY}, 1, random, hit);
 }
 
 static vec3s pass_layers(const lsw_geometry *geometry, lsw_ray ray)
@@ -142,9 +161,9 @@ void lsw_rays_transmit(lsw_rays *rays, const lsw_ray *batch, size_t count, vec3s
 {
     const lsw_geometry *geometry = rays->geometry;
     rays->count += count;
-    for (size_t first = 0; first < count; first += BATCH) {
-        bool blocked[BATCH];
-        size_t used = LSW_MIN(count - first, BATCH);
+    for (size_t first = 0; first < count; first += LSW_RAY_BATCH) {
+        bool blocked[LSW_RAY_BATCH];
+        size_t used = LSW_MIN(count - first, LSW_RAY_BATCH);
         lsw_tracer_blocked_many(geometry->opaque, batch + first, used, blocked);
         for (size_t i = 0; i < used; i++) {
             passed[first + i] = !blocked[i] && geometry->translucent != NULL

@@ -18,11 +18,16 @@ typedef struct lsw_hit {
     vec2s at;
     vec3s normal; /* unit, on the side that the ray came from */
     bool back;
+    bool shines;  /* not the back of a single-sided surface, which neither reflects nor emits */
     vec3s weight; /* on all light from here, for what the ray passed on its way */
 } lsw_hit;
 
 /** Follows a unit direction to the surface that answers it. `random` decides at glass. */
 void lsw_rays_follow(lsw_rays *rays, vec3s origin, vec3s direction, uint64_t *random, lsw_hit *hit);
+
+/** The same for up to LSW_RAY_BATCH rays. */
+void lsw_rays_follow_many(lsw_rays *rays, const lsw_ray *batch, size_t count, uint64_t *random,
+                          lsw_hit *hits);
 
 /** The share of light that passes along each ray. */
 void lsw_rays_transmit(lsw_rays *rays, const lsw_ray *batch, size_t count, vec3s *passed);
@@ -39,12 +44,6 @@ static inline bool lsw_rays_connect(lsw_rays *rays, vec3s from, vec3s to)
     lsw_ray ray = lsw_segment(from, to);
     rays->count++;
     return !lsw_tracer_blocked(rays->geometry->opaque, &ray);
-}
-
-/** False for the back of a single-sided surface, which neither reflects nor emits. */
-static inline bool lsw_hit_shines(const lsw_hit *hit)
-{
-    return !hit->back || hit->span->double_sided;
 }
 
 vec3s lsw_hit_textured_albedo(const lsw_geometry *geometry, const lsw_hit *hit);

@@ -103,25 +103,49 @@ static struct RTCRay embree_ray(const lsw_ray *ray)
     };
 }
 
+void lsw_tracer_nearest_many(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
+                             lsw_crossing *crossings)
+{
+    _Static_assert(RTC_INVALID_GEOMETRY_ID == LSW_NONE, "a miss keeps the triangle as it was set");
+    struct RTCRayHit queries[LSW_RAY_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        queries[i].ray = embree_ray(&rays[i]);
+        queries[i].hit = (struct RTCHit){.primID = LSW_NONE, .geomID = RTC_INVALID_GEOMETRY_ID};
+    }
+    for (size_t i = 0; i < count; i++) {
+        QUERY(rtcIntersect1, &queries[i], tracer->scene);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct RTCHit *hit = &queries[i].hit;
+        crossings[i] = (lsw_crossing){hit->primID, queries[i].ray.tfar, lsw_vec2(hit->u, hit->v),
+                                      lsw_vec3(hit->Ng_x, hit->Ng_y, hit->Ng_z)};
+    }
+}
+
 bool lsw_tracer_nearest(const lsw_tracer *tracer, const lsw_ray *ray, lsw_crossing *crossing)
 {
-    struct RTCRayHit query;
-    query.ray = embree_ray(ray);
-    query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
-    QUERY(rtcIntersect1, &query, tracer->scene);
-    if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) {
-        return false;
+    lsw_tracer_nearest_many(tracer, ray, 1, crossing);
+    return crossing->triangle != LSW_NONE;
+}
+
+void lsw_tracer_blocked_each(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
+                             bool *blocked)
+{
+    struct RTCRay queries[LSW_RAY_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        queries[i] = embree_ray(&rays[i]);
     }
-    *crossing = (lsw_crossing){query.hit.primID, query.ray.tfar, lsw_vec2(query.hit.u, query.hit.v),
-                               lsw_vec3(query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z)};
-    return true;
+    for (size_t i = 0; i < count; i++) {
+        QUERY(rtcOccluded1, &queries[i], tracer->scene);
+        blocked[i] = queries[i].tfar == -INFINITY;
+    }
 }
 
 bool lsw_tracer_blocked(const lsw_tracer *tracer, const lsw_ray *ray)
 {
-    struct RTCRay query = embree_ray(ray);
-    QUERY(rtcOccluded1, &query, tracer->scene);
-    return query.tfar == -INFINITY;
+    bool blocked = false;
+    lsw_tracer_blocked_each(tracer, ray, 1, &blocked);
+    return blocked;
 }
 
 void lsw_tracer_blocked_many(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
@@ -130,9 +154,7 @@ void lsw_tracer_blocked_many(const lsw_tracer *tracer, const lsw_ray *rays, size
     for (size_t first = 0; first < count; first += PACKET) {
         size_t used = LSW_MIN(count - first, PACKET);
         if (used <= 2) {
-            for (size_t i = first; i < count; i++) {
-                blocked[i] = lsw_tracer_blocked(tracer, &rays[i]);
-            }
+            lsw_tracer_blocked_each(tracer, rays + first, used, blocked + first);
             return;
         }
         _Alignas(32) int valid[PACKET];

@@ -5,6 +5,12 @@
 
 #include "common/error.h"
 #include "common/vector.h"
+#include "protocol/scene/world.h"
+
+/* Rays go through each step in batches, so that their reads of memory overlap. */
+enum {
+    LSW_RAY_BATCH = 64
+};
 
 typedef struct lsw_tracer lsw_tracer;
 
@@ -33,6 +39,14 @@ void lsw_tracer_describe(char *text, size_t size);
 
 bool lsw_tracer_nearest(const lsw_tracer *tracer, const lsw_ray *ray, lsw_crossing *crossing);
 bool lsw_tracer_blocked(const lsw_tracer *tracer, const lsw_ray *ray);
+
+/** Takes up to LSW_RAY_BATCH rays. The triangle of one that meets nothing is LSW_NONE. */
+void lsw_tracer_nearest_many(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
+                             lsw_crossing *crossings);
+
+/** For up to LSW_RAY_BATCH rays that have nothing in common. */
+void lsw_tracer_blocked_each(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
+                             bool *blocked);
 
 /** Several times quicker than one by one if neighbours in `rays` run close together. */
 void lsw_tracer_blocked_many(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,

@@ -1,10 +1,8 @@
 #include "agent/lighting/texels/clusters.h"
 
-#include "agent/lighting/tune.h"
-
-/* A cluster spans at most this many texels, and normals that differ by 1 count as that far apart.
- */
-#define WIDEST TUNE(WIDE, 14)
+/* The most that a cluster spans: in texels, and in each coordinate of its normals. */
+static const float WIDEST = 14;
+static const float SHARPEST_TURN = 0.8F;
 
 static void split(const lsw_raster *raster, uint32_t *texels, uint32_t count,
                   lsw_clusters *clusters)
@@ -18,7 +16,7 @@ static void split(const lsw_raster *raster, uint32_t *texels, uint32_t count,
     }
     float extent = glms_vec3_max(glms_vec3_sub(positions.high, positions.low)) /
                    (WIDEST * raster->charts->texel_size);
-    float turn = glms_vec3_max(glms_vec3_sub(normals.high, normals.low)) * TUNE(TURN, 1.3);
+    float turn = glms_vec3_max(glms_vec3_sub(normals.high, normals.low)) / SHARPEST_TURN;
     if (count <= LSW_MAX_CLUSTER && extent <= 1 && turn <= 1) {
         LSW_PUSH(&clusters->sizes, count);
         return;
