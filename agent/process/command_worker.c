@@ -183,25 +183,27 @@ static int watch(run *self, pid_t child, int output, bool logged)
 {
     int status = 0;
     bool exited = false;
+    struct pollfd source = {output, POLLIN, 0};
     for (size_t total = 0, after_exit = 0; after_exit <= COPY_BYTES;) {
         exited = exited || waitpid(child, &status, WNOHANG) == child;
         if (!exited && !lsw_task_progress(self->task, 0)) {
             kill(child, SIGKILL);
         }
-        bool readable = poll(&(struct pollfd){output, POLLIN, 0}, 1, exited ? 0 : POLL_MS) > 0;
-        ssize_t size = readable ? read(output, self->buffer, COPY_BYTES) : 0;
-        if (size <= 0 && (exited || readable)) {
+        /* Once the pipe has closed, the exit usually follows at once. */
+        int wait_ms = exited ? 0 : (source.fd < 0 ? 1 : POLL_MS);
+        bool readable = poll(&source, 1, wait_ms) > 0;
+        ssize_t got = readable ? read(output, self->buffer, COPY_BYTES) : 0;
+        size_t size = (size_t)LSW_MAX(got, 0);
+        source.fd = readable && size == 0 ? -1 : source.fd;
+        if (exited && size == 0) {
             break;
         }
-        lsw_tail_add(&self->tail, (const char *)self->buffer, (size_t)size);
+        lsw_tail_add(&self->tail, (const char *)self->buffer, size);
         if (logged && total < MAX_LOG_BYTES) {
-            lsw_stack_write(self->stack, self->buffer, (size_t)size);
+            lsw_stack_write(self->stack, self->buffer, size);
         }
-        total += (size_t)size;
-        after_exit += exited ? (size_t)size : 0;
-    }
-    if (!exited) {
-        waitpid(child, &status, 0);
+        total += size;
+        after_exit += exited ? size : 0;
     }
     return status;
 }

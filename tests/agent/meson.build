@@ -1,0 +1,9 @@
+test_helpers += executable(
+  'acting_worker', 'acting_worker.c', include_directories: root_include, link_with: liblightswarm,
+  dependencies: dependency('threads'), build_by_default: false,
+)
+test_programs += {
+  'agent': files(
+    'agent_faults_test.c', 'agent_inputs_test.c', 'machine_test.c', 'plain_command_test.c', 'rig.c',
+  ),
+}
