@@ -1,9 +1,11 @@
 # libFuzzer targets, which `./dev fuzz` builds with clang. NAME is tests/fuzz/NAME_fuzz.c, and its
 # first inputs are in seeds/NAME/.
 fuzz_targets = [
+  'frames',
   'gltf',
   'job_file',
   'records',
+  'messages',
 ]
 
 if cc.get_id() == 'clang'
