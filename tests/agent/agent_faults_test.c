@@ -49,7 +49,7 @@ START_TEST(an_unlisted_or_missing_worker_is_rejected)
     rig_settle(&self, LSW_OUTCOME_REJECTED, "does not list this worker");
     rig_start_job(&self, (lsw_job_start){.worker = "absent"});
     assign(&self, "join");
-    rig_settle(&self, LSW_OUTCOME_REJECTED, "/nonexistent/worker: no such file");
+    rig_settle(&self, LSW_OUTCOME_REJECTED, "no-such-worker: no such file");
     rig_stop(&self);
 }
 END_TEST

@@ -8,8 +8,11 @@
 
 void rig_launch(rig *self)
 {
+    test_peer_drop(self->peer);
     self->agent = SPAWN("agent", "start", "--config", "agent.yaml", "--coordinator",
                         self->peer->address.text, "--key-file", TEST_PEER_KEY, "--cache", "cache");
+    TEST_PEER_AWAIT(self->peer, self->peer->inbox.count > 0 || !test_is_running(self->agent))
+    ck_assert_msg(self->peer->inbox.count > 0, "the agent ended: %s", self->agent->err);
     self->hello = test_peer_welcome(self->peer, 1);
 }
 
@@ -19,7 +22,7 @@ rig rig_start(const char *settings)
         lsw_format("%s\n"
                    "workers:\n"
                    "  acting: {program: ['%s/tests/agent/acting_worker'], version: '7'}\n"
-                   "  absent: {program: [/nonexistent/worker]}\n"
+                   "  absent: {program: [no-such-worker]}\n"
                    "  shell: {command: [sh, -c]}\n"
                    "  print: {command: [printf, '[%%s]']}\n"
                    "run_shipped: true\n",

@@ -22,10 +22,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     int ends[2];
     uv_loop_t loop;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0 || uv_loop_init(&loop) != 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0 ||
+        uv_loop_init(&loop) != 0) {
         abort();
     }
-    lsw_link *link = lsw_link_adopt(&loop, ends[0], (lsw_link_handler){&link, NULL, echo, on_close});
+    lsw_link *link =
+        lsw_link_adopt(&loop, ends[0], (lsw_link_handler){&link, NULL, echo, on_close});
     /* Numbered as in the seed. */
     lsw_stream streams[] = {{.number = 14}, {.number = 15, .sending = true}, {.number = 17}};
     for (size_t i = 0; i < LSW_COUNT(streams); i++) {

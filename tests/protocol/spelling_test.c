@@ -31,7 +31,8 @@ START_TEST(a_channel_name_has_one_spelling)
         "v1." GUID ".abcdefghijklmnop",
     };
     for (size_t i = 0; i < LSW_COUNT(others); i++) {
-        ASSERT_FAILS(lsw_channel_parse(others[i], &name, &error), LSW_E_INPUT, "not a channel name");
+        ASSERT_FAILS(lsw_channel_parse(others[i], &name, &error), LSW_E_INPUT,
+                     "not a channel name");
     }
 }
 END_TEST
@@ -72,7 +73,8 @@ START_TEST(a_key_survives_editors_and_no_error_quotes_it)
 
     lsw_key_text line = lsw_key_format(&key);
     line.text[strlen(line.text) - 1] = '\0';
-    ASSERT_OK(load_text(lsw_format("\xEF\xBB\xBF# rack\r\n %s \r\n\r\n", line.text), &loaded, &error));
+    ASSERT_OK(
+        load_text(lsw_format("\xEF\xBB\xBF# rack\r\n %s \r\n\r\n", line.text), &loaded, &error));
     ck_assert_mem_eq(loaded.secret, key.secret, sizeof key.secret);
     ck_assert_int_eq(loaded.role, LSW_ROLE_AGENT);
 
