@@ -1,6 +1,5 @@
 #include "client/collect/description.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,7 +104,7 @@ lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_sc
     lsw_parallel_for(0, 3, name_by_content, description);
     lsw_error error;
     if (read_corners(description, &error) != LSW_OK) {
-        assert(!"a layout names only triangles of its scene");
+        abort(); /* A layout names only triangles of its scene. */
     }
     return description;
 }
