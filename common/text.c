@@ -60,3 +60,18 @@ void lsw_texts_free(lsw_texts *texts)
     free(texts->items);
     *texts = (lsw_texts){0};
 }
+
+void lsw_put_shell_word(lsw_buffer *out, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "_-+=.,/:@%";
+    if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
+        lsw_buffer_print(out, "%s", word);
+        return;
+    }
+    lsw_buffer_print(out, "'");
+    for (; *word != '\0'; word++) {
+        lsw_buffer_print(out, "%s", *word == '\'' ? "'\\''" : (const char[]){*word, '\0'});
+    }
+    lsw_buffer_print(out, "'");
+}

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "coordinator/store/crew.h"
+#include "common/error.h"
 
 typedef struct lsw_server lsw_server;
 
@@ -16,9 +16,6 @@ typedef void lsw_answer_handler(void *context, json_t *answer, const lsw_error *
  * `fields`, which may be NULL. `handler` runs once, on the loop and after this has returned. */
 void lsw_observe(lsw_server *server, const char *request, json_t *fields,
                  lsw_answer_handler *handler, void *context);
-
-/** Runs an errand that only reads, on a thread with its own connection to the store. */
-void lsw_observe_store(lsw_server *server, lsw_errand *errand);
 
 /** Counted since the coordinator started. */
 typedef struct lsw_server_totals {

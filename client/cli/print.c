@@ -40,46 +40,6 @@ const char *lsw_plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-void lsw_put_shell_word(lsw_buffer *out, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                "_-+=.,/:@%";
-    if (word[0] != '\0' && word[strspn(word, plain)] == '\0') {
-        lsw_buffer_print(out, "%s", word);
-        return;
-    }
-    lsw_buffer_print(out, "'");
-    for (; *word != '\0'; word++) {
-        lsw_buffer_print(out, "%s", *word == '\'' ? "'\\''" : (const char[]){*word, '\0'});
-    }
-    lsw_buffer_print(out, "'");
-}
-
-const char *lsw_json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-uint64_t lsw_json_count(const json_t *object, const char *key)
-{
-    return (uint64_t)fmin(fmax(json_number_value(json_object_get(object, key)), 0), 0x1p63);
-}
-
-json_t *lsw_json_from_text(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string == NULL) {
-        char *ascii = lsw_format("%s", text);
-        for (char *at = ascii; *at != '\0'; at++) {
-            *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
-        }
-        string = json_string(ascii);
-        free(ascii);
-    }
-    return string;
-}
-
 json_t *lsw_json_from_texts(const lsw_texts *texts)
 {
     json_t *list = json_array();

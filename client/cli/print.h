@@ -3,9 +3,7 @@
 
 /* Answers for people. Users' text is made printable on its way out. */
 
-#include <jansson.h>
-
-#include "common/bytes.h"
+#include "common/json.h"
 #include "common/text.h"
 
 typedef struct lsw_amount {
@@ -19,15 +17,6 @@ lsw_amount lsw_format_seconds(double seconds);
 /** "s" unless `count` is 1. */
 const char *lsw_plural(uint64_t count);
 
-/** Appends `word` so that a shell reads it back as it is. */
-void lsw_put_shell_word(lsw_buffer *out, const char *word);
-
-/** A field of an object; "" or 0 if it is absent. */
-const char *lsw_json_text(const json_t *object, const char *key);
-uint64_t lsw_json_count(const json_t *object, const char *key);
-
-/** A JSON string; in text that is not UTF-8, each byte beyond ASCII becomes '?'. */
-json_t *lsw_json_from_text(const char *text);
 json_t *lsw_json_from_texts(const lsw_texts *texts);
 
 /** Prints one line to stdout. */

@@ -8,13 +8,17 @@
 
 /* Every command, in the order of the help. Each is described beside the code that runs it. */
 #define LSW_COMMAND_TABLE(X)                                                                       \
+    X(bake)                                                                                        \
+    X(submit)                                                                                      \
     X(job_list)                                                                                    \
     X(job_show)                                                                                    \
     X(job_wait)                                                                                    \
+    X(job_collect)                                                                                 \
     X(job_log)                                                                                     \
     X(job_cancel)                                                                                  \
     X(job_retry)                                                                                   \
     X(job_remove)                                                                                  \
+    X(coordinator_start)                                                                           \
     X(agent_start)                                                                                 \
     X(agent_launch)                                                                                \
     X(agent_list)                                                                                  \
@@ -24,6 +28,8 @@
     X(channel_get)                                                                                 \
     X(channel_put)                                                                                 \
     X(channel_inspect)                                                                             \
+    X(store_verify)                                                                                \
+    X(store_gc)                                                                                    \
     X(key_list)                                                                                    \
     X(key_create)                                                                                  \
     X(key_rotate)                                                                                  \

@@ -10,7 +10,6 @@
 enum {
     NAME_BYTES = 36, /* GUID, version and extension */
     INPUT_BYTES = NAME_BYTES + 1,
-    MAX_STAGES = 256,
 };
 
 static_assert(sizeof(lsw_channel_name) == NAME_BYTES, "names are copied as they lie in memory");
@@ -84,7 +83,7 @@ lsw_task_view lsw_task_view_of(const lsw_task_list *list, uint32_t task)
     return get_task(&reader);
 }
 
-lsw_channel_ref lsw_task_input(const lsw_task_view *task, uint32_t index)
+lsw_channel_ref lsw_task_view_input(const lsw_task_view *task, uint32_t index)
 {
     const uint8_t *bytes = task->inputs + (size_t)index * INPUT_BYTES;
     lsw_channel_ref input = {.scope = bytes[NAME_BYTES]};
@@ -92,7 +91,7 @@ lsw_channel_ref lsw_task_input(const lsw_task_view *task, uint32_t index)
     return input;
 }
 
-lsw_channel_ref lsw_task_output(const lsw_task_view *task, uint32_t index)
+lsw_channel_ref lsw_task_view_output(const lsw_task_view *task, uint32_t index)
 {
     lsw_channel_ref output = {.scope = LSW_CHANNEL_JOB};
     memcpy(&output.name, task->outputs + (size_t)index * NAME_BYTES, NAME_BYTES);
@@ -156,7 +155,7 @@ lsw_status lsw_task_list_index(lsw_task_list *list, lsw_error *error)
         LSW_PUSH(&list->offsets, (uint32_t)reader.at);
         lsw_task_view view = get_task(&reader);
         for (uint32_t i = 0; i < view.output_count; i++) {
-            lsw_channel_ref output = lsw_task_output(&view, i);
+            lsw_channel_ref output = lsw_task_view_output(&view, i);
             const lsw_job_channel *twin = lsw_task_list_find(list, output);
             if (twin != NULL) {
                 return lsw_error_set(error, LSW_E_INPUT, "%s and %s both write channel %s",
@@ -213,7 +212,7 @@ static void gather_shared_inputs(lsw_task_list *list)
 static uint8_t number_stage(const char **names, uint32_t *count, const char *name)
 {
     for (uint32_t i = 0; i < *count; i++) {
-        if (i == MAX_STAGES - 1 || strcmp(names[i], name) == 0) {
+        if (i == LSW_MAX_STAGES - 1 || strcmp(names[i], name) == 0) {
             return (uint8_t)i;
         }
     }
@@ -230,20 +229,19 @@ typedef LSW_LIST(edge) edge_list;
 static lsw_status read_tasks(lsw_task_list *list, edge_list *edges, lsw_error *error)
 {
     lsw_task_graph *graph = &list->graph;
-    const char *stages[MAX_STAGES];
     for (uint32_t task = 0; task < graph->task_count; task++) {
         lsw_task_view view = lsw_task_view_of(list, task);
         graph->costs[task] = view.cost;
-        graph->stages[task] = number_stage(stages, &graph->stage_count, view.stage);
+        graph->stages[task] = number_stage(list->stage_names, &graph->stage_count, view.stage);
         list->cost += view.cost;
         for (uint32_t i = 0; i < view.input_count; i++) {
-            const lsw_job_channel *input = lsw_task_list_find(list, lsw_task_input(&view, i));
+            const lsw_job_channel *input = lsw_task_list_find(list, lsw_task_view_input(&view, i));
             if (input == NULL) {
                 return lsw_error_set(error, LSW_E_NOT_FOUND,
                                      "%s reads channel %s, which is not in the store and which no "
                                      "task writes",
                                      lsw_task_label_of(list, task).text,
-                                     lsw_channel_format(lsw_task_input(&view, i).name).text);
+                                     lsw_channel_format(lsw_task_view_input(&view, i).name).text);
             }
             if (input->producer != LSW_NO_TASK) {
                 LSW_PUSH(edges, (edge){input->producer, task});
@@ -329,7 +327,7 @@ lsw_hash lsw_task_key(const lsw_task_list *list, uint32_t task, const lsw_worker
     lsw_put_array(&content, view.parameters.items, view.parameters.count, 1);
     lsw_put_array(&content, view.outputs, view.output_count, NAME_BYTES);
     for (uint32_t i = 0; i < view.input_count; i++) {
-        lsw_channel_ref input = lsw_task_input(&view, i);
+        lsw_channel_ref input = lsw_task_view_input(&view, i);
         put_content(&content, input, &lsw_task_list_find(list, input)->body);
     }
     lsw_hash key = lsw_hash_of(content.bytes, content.size);

@@ -8,7 +8,8 @@
 #include "coordinator/scheduler/scheduler.h"
 
 enum {
-    LSW_MAX_TASK_LIST_BYTES = 1 << 30
+    LSW_MAX_TASK_LIST_BYTES = 1 << 30,
+    LSW_MAX_STAGES = 256,
 };
 
 typedef struct lsw_job_channel {
@@ -28,10 +29,12 @@ typedef struct lsw_task_list {
     LSW_LIST(lsw_entry) shared_inputs;
     lsw_hash shared_hash;
     lsw_task_graph graph;
+    const char *stage_names[LSW_MAX_STAGES];
     double cost;
 } lsw_task_list;
 
-/** A task's record, in place. Its lists are unaligned: use lsw_task_input and lsw_task_output. */
+/** A task's record, in place. Its lists are unaligned: use lsw_task_view_input and
+ * lsw_task_view_output. */
 typedef struct lsw_task_view {
     const char *stage, *subject;
     lsw_bytes parameters;
@@ -57,8 +60,8 @@ lsw_status lsw_task_list_link(lsw_task_list *list, lsw_error *error);
 void lsw_task_list_free(lsw_task_list *list);
 
 lsw_task_view lsw_task_view_of(const lsw_task_list *list, uint32_t task);
-lsw_channel_ref lsw_task_input(const lsw_task_view *task, uint32_t index);
-lsw_channel_ref lsw_task_output(const lsw_task_view *task, uint32_t index);
+lsw_channel_ref lsw_task_view_input(const lsw_task_view *task, uint32_t index);
+lsw_channel_ref lsw_task_view_output(const lsw_task_view *task, uint32_t index);
 
 typedef struct lsw_task_label {
     char text[400];

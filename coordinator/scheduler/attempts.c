@@ -12,9 +12,9 @@ enum {
 static void emit(lsw_scheduler *scheduler, lsw_effect_kind kind, lsw_agent_number agent,
                  const lsw_attempt *attempt)
 {
-    LSW_PUSH(scheduler->out, (lsw_effect){kind, agent, attempt->job->id, attempt->task,
-                                          attempt->marks, attempt->number,
-                                          .started_ms = attempt->started_ms});
+    LSW_PUSH(scheduler->out,
+             (lsw_effect){kind, agent, attempt->job->id, attempt->task, attempt->marks,
+                          attempt->number, .started_ms = attempt->started_ms});
 }
 
 static void note_start(const lsw_scheduler *scheduler, lsw_attempt *attempt)
@@ -57,7 +57,8 @@ void lsw_attempt_kept(lsw_scheduler *scheduler, lsw_scheduled_job *job, const ls
     const lsw_task_slot *slot = &job->tasks[event->task];
     lsw_attempt attempt = {job, event->task, .number = event->attempt};
     if (job->standings.items[event->agent].fit == LSW_FIT_ELIGIBLE &&
-        (slot->state == LSW_TASK_READY || (slot->state == LSW_TASK_ASSIGNED && slot->attempts == 1))) {
+        (slot->state == LSW_TASK_READY ||
+         (slot->state == LSW_TASK_ASSIGNED && slot->attempts == 1))) {
         hold(scheduler, event->agent, &attempt);
     } else {
         emit(scheduler, LSW_EFFECT_CANCEL, event->agent, &attempt);

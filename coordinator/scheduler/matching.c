@@ -8,7 +8,7 @@
 #include "coordinator/scheduler/state.h"
 
 static const lsw_worker_offer *find_worker(const lsw_agent_traits *agent, const char *name,
-                                          const char *version)
+                                           const char *version)
 {
     for (size_t i = 0; i < agent->worker_count; i++) {
         const lsw_worker_offer *worker = &agent->workers[i];
@@ -20,7 +20,8 @@ static const lsw_worker_offer *find_worker(const lsw_agent_traits *agent, const 
     return NULL;
 }
 
-const lsw_worker_offer *lsw_agent_worker_for(const lsw_agent_traits *agent, const lsw_job_spec *spec)
+const lsw_worker_offer *lsw_agent_worker_for(const lsw_agent_traits *agent,
+                                             const lsw_job_spec *spec)
 {
     return find_worker(agent, spec->worker, spec->worker_version);
 }
@@ -61,9 +62,9 @@ static lsw_fit fit_of(const lsw_scheduled_job *job, const lsw_agent_traits *agen
     if (worker == NULL) {
         return find_worker(agent, spec->worker, NULL) != NULL ? LSW_FIT_VERSION : LSW_FIT_WORKER;
     }
-    bool differs = spec->reproducible && job->version != NULL &&
-                   (strcmp(worker->version, job->version) != 0 ||
-                    strcmp(worker->profile, job->profile) != 0);
+    bool differs =
+        spec->reproducible && job->version != NULL &&
+        (strcmp(worker->version, job->version) != 0 || strcmp(worker->profile, job->profile) != 0);
     return differs ? LSW_FIT_PROFILE : LSW_FIT_ELIGIBLE;
 }
 

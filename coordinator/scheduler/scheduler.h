@@ -11,7 +11,8 @@
 
 typedef struct lsw_scheduler lsw_scheduler;
 
-/** The caller numbers connected agents densely from 0, and may reuse the number of one that left. */
+/** The caller numbers connected agents densely from 0, and may reuse the number of one that left.
+ */
 typedef uint32_t lsw_agent_number;
 
 /** Borrowed until the agent leaves. */
@@ -54,19 +55,19 @@ typedef enum lsw_attempt_end {
 } lsw_attempt_end;
 
 typedef enum lsw_event_kind {
-    LSW_EVENT_AGENT_JOINED,  /* agent, agent_traits */
-    LSW_EVENT_AGENT_LEFT,    /* agent */
-    LSW_EVENT_AGENT_PAUSED,  /* agent: it finishes what it runs, and gets no more */
-    LSW_EVENT_AGENT_RESUMED, /* agent */
+    LSW_EVENT_AGENT_JOINED,   /* agent, agent_traits */
+    LSW_EVENT_AGENT_LEFT,     /* agent */
+    LSW_EVENT_AGENT_PAUSED,   /* agent: it finishes what it runs, and gets no more */
+    LSW_EVENT_AGENT_RESUMED,  /* agent */
     LSW_EVENT_AGENT_PARDONED, /* agent: it is no longer set aside */
-    LSW_EVENT_JOB_ADDED,     /* job, job_traits */
-    LSW_EVENT_JOB_WITHDRAWN, /* job */
-    LSW_EVENT_ATTEMPT_KEPT,  /* agent, job, task, attempt: held since an earlier connection */
-    LSW_EVENT_ATTEMPT_ENDED, /* agent, job, task, attempt, end, busy_ms */
-    LSW_EVENT_CACHE_MISSED,  /* job, task: one answer to LSW_EFFECT_PROBE */
-    LSW_EVENT_COMMITTED,     /* job, task: the other, and the answer to LSW_EFFECT_COMMIT */
-    LSW_EVENT_COMMIT_FAILED, /* job, task: it is to run again */
-    LSW_EVENT_DISPATCH,      /* after any run of the others, and at lsw_scheduler_wake_ms */
+    LSW_EVENT_JOB_ADDED,      /* job, job_traits */
+    LSW_EVENT_JOB_WITHDRAWN,  /* job */
+    LSW_EVENT_ATTEMPT_KEPT,   /* agent, job, task, attempt: held since an earlier connection */
+    LSW_EVENT_ATTEMPT_ENDED,  /* agent, job, task, attempt, end, busy_ms */
+    LSW_EVENT_CACHE_MISSED,   /* job, task: one answer to LSW_EFFECT_PROBE */
+    LSW_EVENT_COMMITTED,      /* job, task: the other, and the answer to LSW_EFFECT_COMMIT */
+    LSW_EVENT_COMMIT_FAILED,  /* job, task: it is to run again */
+    LSW_EVENT_DISPATCH,       /* after any run of the others, and at lsw_scheduler_wake_ms */
 } lsw_event_kind;
 
 typedef struct lsw_event {
@@ -82,15 +83,15 @@ typedef struct lsw_event {
 } lsw_event;
 
 typedef enum lsw_effect_kind {
-    LSW_EFFECT_PIN,    /* job, agent: keys take the version and profile of this agent's worker */
-    LSW_EFFECT_PROBE,  /* job, task: commit its cached result, if there is one */
-    LSW_EFFECT_RUN,    /* agent, job, task, attempt, marks */
-    LSW_EFFECT_CANCEL, /* agent, job, task, attempt, marks, started_ms */
-    LSW_EFFECT_LOST,   /* likewise, for a running attempt whose agent left */
-    LSW_EFFECT_COMMIT, /* agent, job, task, attempt, marks: the result just reported wins */
-    LSW_EFFECT_FAILURE,     /* likewise: the attempt just reported came to nothing */
-    LSW_EFFECT_SET_ASIDE,   /* agent, job */
-    LSW_EFFECT_JOB_ENDED,   /* job, ending, task; the scheduler has forgotten the job */
+    LSW_EFFECT_PIN,       /* job, agent: keys take the version and profile of this agent's worker */
+    LSW_EFFECT_PROBE,     /* job, task: commit its cached result, if there is one */
+    LSW_EFFECT_RUN,       /* agent, job, task, attempt, marks */
+    LSW_EFFECT_CANCEL,    /* agent, job, task, attempt, marks, started_ms */
+    LSW_EFFECT_LOST,      /* likewise, for a running attempt whose agent left */
+    LSW_EFFECT_COMMIT,    /* agent, job, task, attempt, marks: the result just reported wins */
+    LSW_EFFECT_FAILURE,   /* likewise: the attempt just reported came to nothing */
+    LSW_EFFECT_SET_ASIDE, /* agent, job */
+    LSW_EFFECT_JOB_ENDED, /* job, ending, task; the scheduler has forgotten the job */
 } lsw_effect_kind;
 
 enum {
@@ -140,17 +141,18 @@ uint64_t lsw_scheduler_wake_ms(const lsw_scheduler *scheduler);
 
 /** The worker with which `agent` would run a job, or NULL. */
 const lsw_worker_offer *lsw_agent_worker_for(const lsw_agent_traits *agent,
-                                            const lsw_job_spec *spec);
+                                             const lsw_job_spec *spec);
 
 typedef struct lsw_job_outlook {
     uint32_t tasks_running;
     bool waiting;
-    char reason[768]; /* why it waits, else empty */
+    char reason[768];    /* why it waits, else empty */
     double remaining_ms; /* negative while unknown */
 } lsw_job_outlook;
 
 /** False if the job has ended. */
-bool lsw_scheduler_outlook(const lsw_scheduler *scheduler, lsw_job_id job, lsw_job_outlook *outlook);
+bool lsw_scheduler_outlook(const lsw_scheduler *scheduler, lsw_job_id job,
+                           lsw_job_outlook *outlook);
 
 typedef struct lsw_attempt_view {
     lsw_job_id job;

@@ -74,7 +74,7 @@ typedef struct lsw_scheduled_job {
     char *version, *profile; /* NULL until pinned */
     lsw_task_slot *tasks;
     uint32_t undone, probing, committing;
-    uint32_t held; /* attempts, on all agents */
+    uint32_t held;   /* attempts, on all agents */
     uint64_t served; /* when it last got one, counted in assignments */
     LSW_LIST(uint32_t) unprobed;
     LSW_LIST(uint32_t) ready;   /* a heap by rank */

@@ -33,7 +33,7 @@ lsw_status lsw_incoming_write(lsw_incoming *incoming, const void *bytes, size_t 
     }
     incoming->size += size;
     /* Lets the disk work while the rest arrives. Any failure shows in the final sync. */
-    if (incoming->size - incoming->flushed >= FLUSH_BYTES) {
+    if (incoming->size - incoming->flushed >= FLUSH_BYTES && !incoming->unsynced) {
         sync_file_range(incoming->descriptor, (off_t)incoming->flushed, 0, SYNC_FILE_RANGE_WRITE);
         incoming->flushed = incoming->size;
     }
@@ -44,7 +44,8 @@ lsw_status lsw_incoming_sync(lsw_incoming *incoming, const lsw_hash *hash, lsw_e
 {
     incoming->hash = *hash;
     LSW_TRY(lsw_incoming_write(incoming, NULL, 0, error));
-    if (incoming->size > LSW_INLINE_BYTES && fdatasync(incoming->descriptor) != 0) {
+    if (incoming->size > LSW_INLINE_BYTES && !incoming->unsynced &&
+        fdatasync(incoming->descriptor) != 0) {
         return lsw_error_from_errno(error, LSW_E_IO, "syncing the store %s", incoming->folder);
     }
     return LSW_OK;
@@ -224,6 +225,13 @@ lsw_status lsw_body_check(lsw_db *db, const lsw_hash *hash, uint64_t size, lsw_e
     return visit_chunks(db, hash, size, NULL, NULL, error);
 }
 
+bool lsw_body_is_whole(lsw_db *db, const lsw_hash *hash)
+{
+    lsw_error error;
+    uint64_t size = size_of(db, hash);
+    return size != UINT64_MAX && lsw_body_check(db, hash, size, &error) == LSW_OK;
+}
+
 typedef struct content_hasher {
     lsw_hasher *hasher;
     z_stream *inflater; /* NULL unless compressed */
@@ -252,8 +260,9 @@ static bool content_hash(lsw_db *db, const lsw_body *body, lsw_hash *hash)
     lsw_error error;
     z_stream inflater = {0};
     content_hasher self = {lsw_hasher_start(), body->compressed ? &inflater : NULL};
-    bool read = inflateInit(&inflater) == Z_OK &&
-                visit_chunks(db, &body->hash, body->stored_size, hash_content, &self, &error) == LSW_OK;
+    bool read =
+        inflateInit(&inflater) == Z_OK &&
+        visit_chunks(db, &body->hash, body->stored_size, hash_content, &self, &error) == LSW_OK;
     inflateEnd(&inflater);
     *hash = lsw_hasher_finish(self.hasher);
     return read;
@@ -279,7 +288,7 @@ void lsw_body_forget_damaged(lsw_db *db, const lsw_hash *hash)
     LSW_RUN(db, "DELETE FROM bodies WHERE hash = ?", LSW_HASH(hash));
     LSW_RUN(db, "UPDATE farm SET file_bytes = file_bytes - ?",
             LSW_INT(size > LSW_INLINE_BYTES ? size : 0));
-    LSW_RUN(db, "DELETE FROM channels WHERE hash = ?", LSW_HASH(hash));
+    LSW_RUN(db, "DELETE FROM channels WHERE hash = ? AND (job = 0 OR task >= 0)", LSW_HASH(hash));
     LSW_RUN(db, "DELETE FROM results WHERE key IN (SELECT key FROM outputs WHERE hash = ?)",
             LSW_HASH(hash));
     LSW_RUN(db, "DELETE FROM outputs WHERE key IN (SELECT key FROM outputs WHERE hash = ?)",

@@ -7,9 +7,11 @@
 
 #include "coordinator/store/db.h"
 
-/** A large body on its way in. Zero but for `folder` at first; it needs no connection. */
+/** A large body on its way in. Zero but for its first two fields at first; it needs no connection.
+ */
 typedef struct lsw_incoming {
     const char *folder;
+    bool unsynced;
     char *path;
     int descriptor;
     uint64_t size, flushed;
@@ -46,13 +48,16 @@ bool lsw_body_exists(lsw_db *db, const lsw_hash *hash);
 /** Appends a small body; false if it is missing or damaged. */
 bool lsw_body_read_small(lsw_db *db, const lsw_hash *hash, lsw_buffer *out);
 
-/** Reads a body of either kind against its hash; gives LSW_E_CORRUPT if it is missing or damaged. */
+/** Reads a body of either kind against its hash; gives LSW_E_CORRUPT if it is missing or damaged.
+ */
 lsw_status lsw_body_check(lsw_db *db, const lsw_hash *hash, uint64_t size, lsw_error *error);
+bool lsw_body_is_whole(lsw_db *db, const lsw_hash *hash);
 
 /** Whether readers of the two would get the same bytes, however each is stored. */
 bool lsw_bodies_match(lsw_db *db, const lsw_body *a, const lsw_body *b);
 
-/** If a body is still damaged, removes it with every channel and cached result that has it. */
+/** If a body is still damaged, removes it with every channel and cached result that has it. Only
+ * a job's inputs keep their names, so that the job cannot be run without them. */
 void lsw_body_forget_damaged(lsw_db *db, const lsw_hash *hash);
 
 /** Keeps a body from collection for `holder`, until released, for at most a day. */

@@ -23,7 +23,8 @@ void lsw_channel_bind(lsw_db *db, lsw_job_id job, const lsw_entry *entry, int64_
     /* A task that runs again, because one of its outputs was lost, replaces them all. */
     if (task < 0 && lsw_channel_find(db, job, &old)) {
         if (!lsw_bodies_match(db, &old.body, &entry->body)) {
-            lsw_db_fail(db, LSW_E_CONFLICT, "channel %s already exists with other bytes", name.text);
+            lsw_db_fail(db, LSW_E_CONFLICT, "channel %s already exists with other bytes",
+                        name.text);
         }
         LSW_RUN(db,
                 "UPDATE channels SET used = ?, shared = shared OR ?"
@@ -33,8 +34,9 @@ void lsw_channel_bind(lsw_db *db, lsw_job_id job, const lsw_entry *entry, int64_
         return;
     }
     LSW_RUN(db, "INSERT OR REPLACE INTO channels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            LSW_INT(job), LSW_INT(entry->channel.scope), LSW_TEXT(name.text), LSW_BODY(&entry->body),
-            LSW_INT(entry->shared_input), LSW_INT(task), LSW_INT(lsw_wall_clock_us()));
+            LSW_INT(job), LSW_INT(entry->channel.scope), LSW_TEXT(name.text),
+            LSW_BODY(&entry->body), LSW_INT(entry->shared_input), LSW_INT(task),
+            LSW_INT(lsw_wall_clock_us()));
 }
 
 void lsw_channel_report_missing(lsw_db *db, lsw_job_id job, lsw_channel_ref channel)
@@ -53,24 +55,45 @@ void lsw_channel_report_missing(lsw_db *db, lsw_job_id job, lsw_channel_ref chan
     }
 }
 
-void lsw_result_save(lsw_db *db, const lsw_hash *key, lsw_entries outputs, lsw_bytes warnings)
+void lsw_result_save(lsw_db *db, const lsw_hash *key, const lsw_result *result)
 {
+    lsw_entries outputs = result->outputs;
+    lsw_buffer warnings = {0}; /* each with its terminator */
+    for (size_t i = 0; i < result->warnings.count; i++) {
+        lsw_put_bytes(&warnings, result->warnings.items[i], strlen(result->warnings.items[i]) + 1);
+    }
     LSW_RUN(db, "INSERT OR REPLACE INTO results VALUES (?, ?, ?)", LSW_HASH(key),
-            LSW_INT(lsw_wall_clock_us()), LSW_BLOB(warnings.items, warnings.count));
+            LSW_INT(lsw_wall_clock_us()), LSW_BLOB(warnings.bytes, warnings.size));
+    lsw_buffer_free(&warnings);
     for (size_t i = 0; i < outputs.count; i++) {
         LSW_RUN(db, "INSERT OR REPLACE INTO outputs VALUES (?, ?, ?, ?, ?, ?)", LSW_HASH(key),
                 LSW_INT(i), LSW_BODY(&outputs.items[i].body));
     }
 }
 
+static lsw_text_span split_warnings(lsw_bytes stored, lsw_arena *arena)
+{
+    if (stored.count == 0) {
+        return (lsw_text_span){0};
+    }
+    char *text = memcpy(lsw_arena_alloc(arena, stored.count + 1, 1), stored.items, stored.count);
+    char **warnings = lsw_arena_alloc(arena, LSW_MAX_WARNINGS, sizeof *warnings);
+    size_t count = 0;
+    for (size_t at = 0; at < stored.count && count < LSW_MAX_WARNINGS;
+         at += strlen(text + at) + 1) {
+        warnings[count++] = text + at;
+    }
+    return (lsw_text_span){(const char *const *)warnings, count};
+}
+
 bool lsw_result_find(lsw_db *db, const lsw_hash *key, lsw_entry *outputs, size_t count,
-                     lsw_buffer *warnings)
+                     lsw_arena *arena, lsw_text_span *warnings)
 {
     sqlite3_stmt *row = LSW_ROW(db, "SELECT warnings FROM results WHERE key = ?", LSW_HASH(key));
     if (row == NULL) {
         return false;
     }
-    lsw_put_bytes(warnings, lsw_row_bytes(row, 0).items, lsw_row_bytes(row, 0).count);
+    *warnings = split_warnings(lsw_row_bytes(row, 0), arena);
     row = LSW_QUERY(
         db, "SELECT hash, stored_size, size, compressed FROM outputs WHERE key = ? ORDER BY place",
         LSW_HASH(key));

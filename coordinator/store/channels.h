@@ -15,12 +15,12 @@ bool lsw_channel_find(lsw_db *db, lsw_job_id job, lsw_entry *entry);
 /** Fails with LSW_E_VERSION if the channel exists in another version, else LSW_E_NOT_FOUND. */
 void lsw_channel_report_missing(lsw_db *db, lsw_job_id job, lsw_channel_ref channel);
 
-/** `warnings` are a list that the caller has encoded. */
-void lsw_result_save(lsw_db *db, const lsw_hash *key, lsw_entries outputs, lsw_bytes warnings);
+/** Keeps its outputs' bodies and its warnings. */
+void lsw_result_save(lsw_db *db, const lsw_hash *key, const lsw_result *result);
 
-/** Fills the bodies of `outputs` and appends the warnings; false if no such result is cached. */
+/** Fills the bodies of `outputs`, and the warnings; false if no such result is cached. */
 bool lsw_result_find(lsw_db *db, const lsw_hash *key, lsw_entry *outputs, size_t count,
-                     lsw_buffer *warnings);
+                     lsw_arena *arena, lsw_text_span *warnings);
 void lsw_result_touch(lsw_db *db, const lsw_hash *key);
 
 #endif

@@ -167,7 +167,7 @@ static void sync_bodies_folder(lsw_db *db)
 
 lsw_status lsw_db_commit(lsw_db *db, lsw_error *error)
 {
-    if (db->bodies_renamed) {
+    if (db->bodies_renamed && !db->unsynced) {
         db->bodies_renamed = false;
         sync_bodies_folder(db);
     }

@@ -19,21 +19,34 @@ typedef struct lsw_db {
     sqlite3 *sqlite;
     char *folder;
     lsw_error failure;
+    bool unsynced;       /* a power cut may undo its last commits, but not damage the index */
     bool bodies_renamed; /* so their folder must be synced before the next commit */
     LSW_LIST(lsw_statement) statements;
 } lsw_db;
 
 typedef struct lsw_value {
-    int type; /* one of SQLite's; 0 ends a list */
+    int type;       /* one of SQLite's; 0 ends a list */
     int64_t number; /* an integer, or the size of `bytes` */
     const void *bytes;
 } lsw_value;
 
-#define LSW_INT(value) {SQLITE_INTEGER, (int64_t)(value), NULL}
-#define LSW_TEXT(text) {SQLITE_TEXT, -1, text}
-#define LSW_BLOB(bytes, size) {SQLITE_BLOB, (int64_t)(size), bytes}
+#define LSW_INT(value)                                                                             \
+    {                                                                                              \
+        SQLITE_INTEGER, (int64_t)(value), NULL                                                     \
+    }
+#define LSW_TEXT(text)                                                                             \
+    {                                                                                              \
+        SQLITE_TEXT, -1, text                                                                      \
+    }
+#define LSW_BLOB(bytes, size)                                                                      \
+    {                                                                                              \
+        SQLITE_BLOB, (int64_t)(size), bytes                                                        \
+    }
 #define LSW_HASH(hash) LSW_BLOB((hash)->bytes, sizeof(lsw_hash))
-#define LSW_NO_VALUES {0}
+#define LSW_NO_VALUES                                                                              \
+    {                                                                                              \
+        0                                                                                          \
+    }
 
 /** `sql` is a literal, and is prepared once. Values are borrowed while rows are read. */
 #define LSW_QUERY(db, sql, ...) lsw_db_query(db, sql, (const lsw_value[]){__VA_ARGS__, {0}})

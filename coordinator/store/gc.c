@@ -27,10 +27,11 @@ static lsw_status remove_jobs(collector *self, uint64_t before_us, uint64_t kept
 {
     for (lsw_job_id id = 1; id != 0 && !*self->stop;) {
         lsw_db_begin(self->db);
-        id = LSW_NUMBER(self->db,
-                        "SELECT id FROM jobs WHERE state > ?1 AND (ended < ?2 OR"
-                        " (SELECT count(*) FROM jobs WHERE state > ?1) > ?3) ORDER BY ended LIMIT 1",
-                        LSW_INT(LSW_JOB_RUNNING), LSW_INT(before_us), LSW_INT(kept));
+        id =
+            LSW_NUMBER(self->db,
+                       "SELECT id FROM jobs WHERE state > ?1 AND (ended < ?2 OR"
+                       " (SELECT count(*) FROM jobs WHERE state > ?1) > ?3) ORDER BY ended LIMIT 1",
+                       LSW_INT(LSW_JOB_RUNNING), LSW_INT(before_us), LSW_INT(kept));
         if (id != 0) {
             lsw_job_delete(self->db, id);
             self->report->jobs_removed++;
@@ -98,8 +99,11 @@ static lsw_status remove_litter(collector *self, lsw_error *error)
 {
     char *path = lsw_format("%s/bodies", self->db->folder);
     DIR *folder = opendir(path);
-    lsw_status status = folder ? LSW_OK : lsw_error_from_errno(error, LSW_E_IO, "reading %s", path);
     free(path);
+    if (folder == NULL) {
+        return lsw_error_from_errno(error, LSW_E_IO, "reading %s/bodies", self->db->folder);
+    }
+    lsw_status status = LSW_OK;
     for (struct dirent *file; status == LSW_OK && !*self->stop && (file = readdir(folder));) {
         lsw_hash hash;
         if (parse_hash(file->d_name, &hash) && is_litter(self->db, &hash)) {
@@ -111,9 +115,7 @@ static lsw_status remove_litter(collector *self, lsw_error *error)
             status = lsw_db_commit(self->db, error);
         }
     }
-    if (folder != NULL) {
-        closedir(folder);
-    }
+    closedir(folder);
     return status;
 }
 

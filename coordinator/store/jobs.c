@@ -151,26 +151,29 @@ static void get_tally(lsw_reader *reader, lsw_job_tally *tally)
     get_counters(reader, tally);
 }
 
-lsw_job_id lsw_job_insert(lsw_db *db, lsw_guid token, const lsw_job_record *job, bool private_farm,
-                          lsw_bytes task_list)
+void lsw_job_insert(lsw_db *db, lsw_guid token, lsw_job_record *job, bool private_farm,
+                    lsw_bytes task_list)
 {
     lsw_buffer spec = {0}, tally = {0};
+    job->state = LSW_JOB_RUNNING;
+    job->reason = "";
+    job->submitted_us = job->started_us = lsw_wall_clock_us();
     put_spec(&spec, &job->spec);
     put_tally(&tally, &job->tally);
     LSW_RUN(db,
             "INSERT INTO jobs VALUES (NULL, ?1, ?2, ?3, ?4, ?4, 0, ?5, ?6, '', ?7, ?8, NULL, NULL,"
             " ?9)",
-            LSW_BLOB(&token, sizeof token), LSW_INT(private_farm), LSW_INT(LSW_JOB_RUNNING),
-            LSW_INT(lsw_wall_clock_us()), LSW_INT(job->tasks), LSW_BLOB(tally.bytes, tally.size),
+            LSW_BLOB(&token, sizeof token), LSW_INT(private_farm), LSW_INT(job->state),
+            LSW_INT(job->submitted_us), LSW_INT(job->tasks), LSW_BLOB(tally.bytes, tally.size),
             LSW_TEXT(job->host), LSW_TEXT(job->user), LSW_BLOB(spec.bytes, spec.size));
     lsw_buffer_free(&spec);
     lsw_buffer_free(&tally);
-    lsw_job_id id = (lsw_job_id)sqlite3_last_insert_rowid(db->sqlite);
+    job->id = (lsw_job_id)sqlite3_last_insert_rowid(db->sqlite);
     for (size_t at = 0; at < task_list.count; at += PART_BYTES) {
-        LSW_RUN(db, "INSERT INTO task_lists VALUES (?, ?, ?)", LSW_INT(id), LSW_INT(at / PART_BYTES),
+        LSW_RUN(db, "INSERT INTO task_lists VALUES (?, ?, ?)", LSW_INT(job->id),
+                LSW_INT(at / PART_BYTES),
                 LSW_BLOB(task_list.items + at, LSW_MIN(task_list.count - at, PART_BYTES)));
     }
-    return id;
 }
 
 lsw_job_id lsw_job_of_token(lsw_db *db, lsw_guid token)
@@ -242,14 +245,20 @@ void lsw_job_read_task_list(lsw_db *db, lsw_job_id id, lsw_buffer *out)
     }
 }
 
-void lsw_job_update(lsw_db *db, const lsw_job_record *job)
+void lsw_job_save_end(lsw_db *db, const lsw_job_record *job)
 {
     lsw_buffer tally = {0};
     put_tally(&tally, &job->tally);
-    LSW_RUN(db, "UPDATE jobs SET state = ?, reason = ?, started = ?, ended = ?, tally = ? WHERE id = ?",
-            LSW_INT(job->state), LSW_TEXT(job->reason), LSW_INT(job->started_us),
-            LSW_INT(job->ended_us), LSW_BLOB(tally.bytes, tally.size), LSW_INT(job->id));
+    LSW_RUN(
+        db,
+        "UPDATE jobs SET state = ?, reason = ?, ended = ?, tally = ? WHERE id = ? AND started = ?",
+        LSW_INT(job->state), LSW_TEXT(job->reason), LSW_INT(job->ended_us),
+        LSW_BLOB(tally.bytes, tally.size), LSW_INT(job->id), LSW_INT(job->started_us));
     lsw_buffer_free(&tally);
+    /* A cancelled job may be collected while its last results are still being written. */
+    if (LSW_NUMBER(db, "SELECT count(*) = 0 FROM jobs WHERE id = ?", LSW_INT(job->id))) {
+        lsw_job_delete(db, job->id);
+    }
 }
 
 void lsw_job_pin(lsw_db *db, lsw_job_id id, const char *version, const char *profile)
@@ -262,6 +271,7 @@ void lsw_job_delete(lsw_db *db, lsw_job_id id)
 {
     LSW_RUN(db, "DELETE FROM jobs WHERE id = ?", LSW_INT(id));
     LSW_RUN(db, "DELETE FROM task_lists WHERE job = ?", LSW_INT(id));
+    LSW_RUN(db, "DELETE FROM stages WHERE job = ?", LSW_INT(id));
     LSW_RUN(db, "DELETE FROM channels WHERE job = ?", LSW_INT(id));
     LSW_RUN(db, "DELETE FROM attempts WHERE job = ?", LSW_INT(id));
     LSW_RUN(db, "DELETE FROM events WHERE job = ?", LSW_INT(id));

@@ -73,9 +73,9 @@ const char *lsw_attempt_outcome_name(lsw_attempt_outcome outcome);
 /** A copy of `text` that lasts as long as `arena`. */
 const char *lsw_arena_text(lsw_arena *arena, const char *text);
 
-/** Stores the spec, host, user and count of tasks, and returns the new id. */
-lsw_job_id lsw_job_insert(lsw_db *db, lsw_guid token, const lsw_job_record *job, bool private_farm,
-                          lsw_bytes task_list);
+/** Stores the spec, host, user and count of tasks, and sets the job's id, state and times. */
+void lsw_job_insert(lsw_db *db, lsw_guid token, lsw_job_record *job, bool private_farm,
+                    lsw_bytes task_list);
 
 /** The job that `token` made, or 0. */
 lsw_job_id lsw_job_of_token(lsw_db *db, lsw_guid token);
@@ -88,8 +88,8 @@ bool lsw_job_read(lsw_db *db, lsw_job_id id, lsw_job_record *job);
 bool lsw_job_require(lsw_db *db, lsw_job_id id);
 void lsw_job_read_task_list(lsw_db *db, lsw_job_id id, lsw_buffer *out);
 
-/** Stores its state, reason, times and tally. */
-void lsw_job_update(lsw_db *db, const lsw_job_record *job);
+/** Stores its state, reason, end and tally, unless it has been started again since. */
+void lsw_job_save_end(lsw_db *db, const lsw_job_record *job);
 void lsw_job_pin(lsw_db *db, lsw_job_id id, const char *version, const char *profile);
 void lsw_job_delete(lsw_db *db, lsw_job_id id);
 

@@ -13,7 +13,6 @@
 
 enum {
     FORMAT = 1,
-    GC_PERIOD_S = 600,
 };
 
 #define FORMAT_PREFIX "lightswarm store "
@@ -25,6 +24,7 @@ static const lsw_store_limits default_limits = {UINT64_C(50) << 30, UINT64_C(30)
 static const char schema[] =
     "CREATE TABLE farm (id, runs, collected, max_size, max_age_ms, max_jobs, file_bytes);"
     "CREATE TABLE drained (name PRIMARY KEY) WITHOUT ROWID;"
+    "CREATE TABLE keys (id PRIMARY KEY, created) WITHOUT ROWID;"
     "CREATE TABLE bodies (hash UNIQUE, size, bytes);"
     "CREATE TABLE holds (holder, hash, since, PRIMARY KEY (holder, hash)) WITHOUT ROWID;"
     "CREATE TABLE channels (job, scope, name, hash, stored_size, size, compressed, shared, task,"
@@ -35,6 +35,7 @@ static const char schema[] =
     "CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, token UNIQUE, private, state,"
     " submitted, started, ended, tasks, tally, reason, host, user, version, profile, spec);"
     "CREATE TABLE task_lists (job, part, bytes, UNIQUE (job, part));"
+    "CREATE TABLE stages (job, place, name, tasks, PRIMARY KEY (job, place)) WITHOUT ROWID;"
     "CREATE TABLE attempts (job, serial, task, number, outcome, marks, stage, subject, agent, lane,"
     " started, download, setup, work, upload, counters, PRIMARY KEY (job, serial)) WITHOUT ROWID;"
     "CREATE TABLE events (job, serial, kind, time, task, agent, text, PRIMARY KEY (job, serial))"
@@ -110,21 +111,24 @@ static void create_tables(lsw_db *db)
             LSW_INT(lsw_wall_clock_us()));
 }
 
-static lsw_status begin_run(lsw_store *store, lsw_store_limits limits, bool keep_limits,
+static lsw_status begin_run(lsw_store *store, lsw_store_limits limits, bool is_private,
                             lsw_error *error)
 {
     lsw_db *db = store->db;
     uint64_t format = LSW_NUMBER(db, "PRAGMA user_version", LSW_NO_VALUES);
     LSW_TRY(check_format(db->folder, format, error));
+    db->unsynced = is_private;
     if (format == 0) {
+        lsw_db_script(db, is_private ? "PRAGMA synchronous = OFF" : "");
         lsw_db_script(db, "PRAGMA page_size = 8192;"
                           "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
     }
+    lsw_db_script(db, is_private ? "PRAGMA synchronous = NORMAL" : "");
     lsw_db_begin(db);
     if (format == 0) {
         create_tables(db);
     }
-    limits = keep_limits ? lsw_store_limits_of(db, limits) : limits;
+    limits = is_private ? lsw_store_limits_of(db, limits) : limits;
     LSW_RUN(db, "DELETE FROM holds", LSW_NO_VALUES);
     LSW_RUN(db, "UPDATE farm SET runs = runs + 1, max_size = ?, max_age_ms = ?, max_jobs = ?",
             LSW_INT(limits.max_size), LSW_INT(limits.max_age_ms), LSW_INT(limits.max_jobs));
@@ -132,29 +136,30 @@ static lsw_status begin_run(lsw_store *store, lsw_store_limits limits, bool keep
     if (row != NULL && lsw_row_bytes(row, 0).count == sizeof store->farm) {
         memcpy(&store->farm, lsw_row_bytes(row, 0).items, sizeof store->farm);
         store->runs = (uint32_t)lsw_row_number(row, 1);
-        store->gc_is_due = lsw_wall_clock_us() - lsw_row_number(row, 2) > GC_PERIOD_S * UINT64_C(1000000);
+        uint64_t since_ms = (lsw_wall_clock_us() - lsw_row_number(row, 2)) / 1000;
+        store->gc_due_in_ms = LSW_GC_PERIOD_MS - LSW_MIN(since_ms, LSW_GC_PERIOD_MS);
     }
     return lsw_db_commit(db, error);
 }
 
-static lsw_status open_store(const char *folder, lsw_store_limits limits, bool wait,
+static lsw_status open_store(const char *folder, lsw_store_limits limits, bool is_private,
                              lsw_store *store, lsw_error *error)
 {
     if (lsw_folder_make(folder, error) != LSW_OK) {
         return error->status = LSW_E_INPUT;
     }
     LSW_TRY(open_format_file(folder, O_RDWR | O_CREAT, &store->lock, error));
-    LSW_TRY(take_lock(folder, store->lock, wait, error));
+    LSW_TRY(take_lock(folder, store->lock, is_private, error));
     LSW_TRY(make_folders(folder, error));
     store->db = lsw_db_open(folder, true);
-    return begin_run(store, limits, wait, error);
+    return begin_run(store, limits, is_private, error);
 }
 
-lsw_status lsw_store_open(const char *folder, lsw_store_limits limits, bool wait, lsw_store *store,
-                          lsw_error *error)
+lsw_status lsw_store_open(const char *folder, lsw_store_limits limits, bool is_private,
+                          lsw_store *store, lsw_error *error)
 {
     *store = (lsw_store){.lock = -1};
-    lsw_status status = open_store(folder, limits, wait, store, error);
+    lsw_status status = open_store(folder, limits, is_private, store, error);
     if (status != LSW_OK) {
         lsw_store_close(store);
     }
@@ -197,7 +202,8 @@ static uint64_t first_set(uint64_t given, uint64_t kept, uint64_t usual)
 
 lsw_store_limits lsw_store_limits_of(lsw_db *db, lsw_store_limits given)
 {
-    sqlite3_stmt *row = LSW_ROW(db, "SELECT max_size, max_age_ms, max_jobs FROM farm", LSW_NO_VALUES);
+    sqlite3_stmt *row =
+        LSW_ROW(db, "SELECT max_size, max_age_ms, max_jobs FROM farm", LSW_NO_VALUES);
     if (row == NULL) {
         return default_limits;
     }
@@ -215,4 +221,12 @@ uint64_t lsw_store_bytes(lsw_db *db)
                       "SELECT file_bytes + (page_count - freelist_count) * page_size"
                       " FROM farm, pragma_page_count, pragma_freelist_count, pragma_page_size",
                       LSW_NO_VALUES);
+}
+
+bool lsw_store_is_past_limits(lsw_db *db)
+{
+    lsw_store_limits limits = lsw_store_limits_of(db, (lsw_store_limits){0});
+    return lsw_store_bytes(db) > limits.max_size ||
+           LSW_NUMBER(db, "SELECT count(*) FROM jobs WHERE state > ?", LSW_INT(LSW_JOB_RUNNING)) >
+               limits.max_jobs;
 }

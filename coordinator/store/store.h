@@ -6,19 +6,25 @@
 #include "coordinator/store/db.h"
 #include "coordinator/store/upkeep.h"
 
+enum {
+    LSW_GC_PERIOD_MS = 600000
+};
+
 /** What its one coordinator holds. */
 typedef struct lsw_store {
     int lock;
     lsw_db *db;
     lsw_guid farm;
     uint32_t runs; /* of coordinators, this one included */
-    bool gc_is_due;
+    uint64_t gc_due_in_ms;
 } lsw_store;
 
 /** Makes the store if need be, and clears what an earlier run left half done. A busy store is
- * refused with LSW_E_CONFLICT unless `wait`; then its limits are kept too, as befits a guest. */
-lsw_status lsw_store_open(const char *folder, lsw_store_limits limits, bool wait, lsw_store *store,
-                          lsw_error *error);
+ * refused with LSW_E_CONFLICT unless `is_private`. A private farm waits, keeps the store's limits,
+ * and syncs no commit: its only client would not outlive a power cut either, and every body is
+ * checked before it is used again. */
+lsw_status lsw_store_open(const char *folder, lsw_store_limits limits, bool is_private,
+                          lsw_store *store, lsw_error *error);
 void lsw_store_close(lsw_store *store);
 
 /** Connects to a store that exists, whether or not a coordinator has it. */
@@ -29,5 +35,8 @@ lsw_store_limits lsw_store_limits_of(lsw_db *db, lsw_store_limits given);
 
 /** Of its large bodies and its index. */
 uint64_t lsw_store_bytes(lsw_db *db);
+
+/** In its size or its count of jobs. */
+bool lsw_store_is_past_limits(lsw_db *db);
 
 #endif

@@ -9,7 +9,9 @@ static void check_index(lsw_db *db, lsw_texts *problems)
             lsw_texts_add(problems, "the index is damaged: %s", lsw_row_text(row, 0));
         }
     }
-    row = LSW_QUERY(db, "SELECT name FROM channels WHERE hash NOT IN (SELECT hash FROM bodies)",
+    row = LSW_QUERY(db,
+                    "SELECT name FROM channels WHERE (job = 0 OR task >= 0)"
+                    " AND hash NOT IN (SELECT hash FROM bodies)",
                     LSW_NO_VALUES);
     while (lsw_db_next(db, row) != NULL) {
         lsw_texts_add(problems, "channel %s has no body", lsw_row_text(row, 0));
@@ -27,7 +29,8 @@ static lsw_status report_damage(lsw_db *db, const lsw_hash *hash, const lsw_erro
                                 LSW_HASH(hash));
     if (row != NULL) {
         const char *name = lsw_row_text(row, 0);
-        lsw_texts_add(problems, "%s%s%s", damage->message, name[0] ? "; it held channel " : "", name);
+        lsw_texts_add(problems, "%s%s%s", damage->message, name[0] ? "; it held channel " : "",
+                      name);
         sqlite3_reset(row);
         lsw_body_forget_damaged(db, hash);
     }

@@ -1,0 +1,289 @@
+/* Bodies on their way between peers and the store. */
+
+#include "coordinator/store/bodies.h"
+
+#include <stdlib.h>
+
+#include "coordinator/server/server.h"
+#include "protocol/link/transfer.h"
+
+/* ---- Holds and damage ---- */
+
+typedef struct chore {
+    lsw_errand errand;
+    uint64_t holder;
+    lsw_hash hash;
+} chore;
+
+static void free_chore(lsw_errand *errand)
+{
+    free(errand);
+}
+
+static void release_holds(lsw_errand *errand, lsw_db *db)
+{
+    lsw_bodies_release_all(db, ((chore *)errand)->holder);
+}
+
+void lsw_bodies_let_go(lsw_peer *peer)
+{
+    if (peer->holds_bodies && !peer->server->stopping) {
+        peer->holds_bodies = false;
+        chore self = {.errand = {.run = release_holds, free_chore}, peer->serial};
+        lsw_server_write(peer->server, lsw_copy(&self, 1, sizeof self));
+    }
+}
+
+static void forget_damaged(lsw_errand *errand, lsw_db *db)
+{
+    lsw_body_forget_damaged(db, &((chore *)errand)->hash);
+}
+
+void lsw_bodies_report_damage(lsw_server *server, const lsw_hash *hash)
+{
+    lsw_server_complain(server, "body %.16s is missing or damaged", lsw_hash_format(hash).text);
+    chore self = {.errand = {.run = forget_damaged, free_chore}, .hash = *hash};
+    lsw_server_write(server, lsw_copy(&self, 1, sizeof self));
+}
+
+/* ---- UPLOAD ---- */
+
+typedef struct upload {
+    lsw_errand errand;
+    lsw_peer *peer;
+    uint64_t request;
+    lsw_incoming file;
+} upload;
+
+static lsw_status write_upload(void *context, const void *bytes, size_t size, lsw_error *error)
+{
+    return lsw_incoming_write(&((upload *)context)->file, bytes, size, error);
+}
+
+static lsw_status sync_upload(void *context, const lsw_hash *hash, uint64_t size, lsw_error *error)
+{
+    (void)size;
+    return lsw_incoming_sync(&((upload *)context)->file, hash, error);
+}
+
+static void add_upload(lsw_errand *errand, lsw_db *db)
+{
+    upload *self = (upload *)errand;
+    lsw_body_add_file(db, &self->file);
+    lsw_body_hold(db, self->peer->serial, &self->file.hash);
+}
+
+static void discard_upload(uv_work_t *work)
+{
+    lsw_incoming_free(work->data);
+}
+
+static void on_upload_discarded(uv_work_t *work, int status)
+{
+    (void)status;
+    free(work->data);
+    free(work);
+}
+
+/* Removing a large file takes a while, so that too is left to a thread. */
+static void end_upload(lsw_errand *errand)
+{
+    upload *self = (upload *)errand;
+    lsw_server *server = self->peer->server;
+    lsw_peer_reply(self->peer, self->request, &errand->outcome, 0);
+    server->totals.bytes_received += self->file.size;
+    uv_work_t *work = lsw_alloc(1, sizeof *work);
+    work->data = lsw_copy(&self->file, 1, sizeof self->file);
+    uv_queue_work(&server->loop, work, discard_upload, on_upload_discarded);
+    lsw_peer_release(self->peer);
+    free(self);
+}
+
+static void on_upload_received(void *context, const lsw_error *outcome)
+{
+    upload *self = context;
+    if (outcome->status == LSW_OK) {
+        self->peer->holds_bodies = true;
+        lsw_server_write(self->peer->server, &self->errand);
+    } else {
+        self->errand.outcome = *outcome;
+        end_upload(&self->errand);
+    }
+}
+
+void lsw_on_upload(lsw_peer *peer, const lsw_message *message)
+{
+    uint64_t request = message->transfer.request;
+    lsw_error error;
+    if (peer->member == NULL && lsw_peer_check_full_key(peer, &error) != LSW_OK) {
+        lsw_transfer_refuse(peer->link, request, &error);
+        lsw_peer_reply(peer, request, &error, 0);
+        return;
+    }
+    const lsw_db *db = peer->server->store.db;
+    upload *self = lsw_alloc(1, sizeof *self);
+    *self = (upload){{.run = add_upload, end_upload},
+                     lsw_peer_hold(peer),
+                     request,
+                     {.folder = db->folder, .unsynced = db->unsynced}};
+    lsw_transfer_receive(peer->link, request,
+                         (lsw_sink){self, write_upload, sync_upload, on_upload_received});
+}
+
+/* ---- DOWNLOAD ---- */
+
+typedef struct download {
+    lsw_server *server;
+    lsw_outgoing file;
+    uint64_t size;
+    bool damaged;
+} download;
+
+static lsw_status read_download(void *context, void *bytes, size_t capacity, size_t *size,
+                                lsw_error *error)
+{
+    download *self = context;
+    lsw_status status = lsw_outgoing_read(&self->file, bytes, capacity, size, error);
+    self->size += *size;
+    self->damaged = status == LSW_E_CORRUPT;
+    return status;
+}
+
+static void on_download_sent(void *context, const lsw_error *outcome)
+{
+    (void)outcome;
+    download *self = context;
+    self->server->totals.bytes_sent += self->size;
+    if (self->damaged) {
+        lsw_bodies_report_damage(self->server, &self->file.hash);
+    }
+    lsw_outgoing_free(&self->file);
+    free(self);
+}
+
+void lsw_on_download(lsw_peer *peer, const lsw_message *message)
+{
+    download *self = lsw_alloc(1, sizeof *self);
+    *self = (download){peer->server,
+                       .file = {peer->server->store.db->folder, .hash = message->transfer.hash}};
+    lsw_transfer_send(peer->link, message->transfer.request,
+                      (lsw_source){self, read_download, on_download_sent});
+}
+
+/* ---- FETCH ---- */
+
+typedef struct fetch {
+    lsw_peer_errand base;
+    lsw_buffer bodies[LSW_MAX_FETCH];
+} fetch;
+
+static void read_fetched(lsw_errand *errand, lsw_db *db)
+{
+    fetch *self = (fetch *)errand;
+    const lsw_hash_request *request = &self->base.message.hashes;
+    for (size_t i = 0; i < request->hashes.count; i++) {
+        lsw_body_read_small(db, &request->hashes.items[i], &self->bodies[i]);
+    }
+}
+
+static void send_fetched(lsw_errand *errand)
+{
+    fetch *self = (fetch *)errand;
+    lsw_peer *peer = self->base.peer;
+    const lsw_hash_request *request = &self->base.message.hashes;
+    lsw_bytes bodies[LSW_MAX_FETCH];
+    for (size_t i = 0; i < request->hashes.count; i++) {
+        bodies[i] = (lsw_bytes){self->bodies[i].bytes, self->bodies[i].size};
+        peer->server->totals.bytes_sent += bodies[i].count;
+    }
+    if (errand->outcome.status == LSW_OK) {
+        lsw_bodies answer = {request->request, {bodies, request->hashes.count}};
+        lsw_peer_send(peer, &(lsw_message){LSW_MSG_BODIES, .bodies = answer});
+    } else {
+        lsw_peer_reply(peer, request->request, &errand->outcome, 0);
+    }
+    for (size_t i = 0; i < request->hashes.count; i++) {
+        lsw_buffer_free(&self->bodies[i]);
+    }
+    lsw_peer_errand_free(errand);
+}
+
+void lsw_on_fetch(lsw_peer *peer, const lsw_message *message)
+{
+    lsw_crew_send(peer->server->readers,
+                  lsw_peer_errand_create(peer, message, sizeof(fetch), read_fetched, send_fetched));
+}
+
+/* ---- OFFER: a checker reads what the store has, so that a damaged body is sent again, and then
+ * the writer keeps the whole ones. ---- */
+
+typedef struct offer {
+    lsw_peer_errand base;
+    bool whole[LSW_MAX_BATCH], any_whole;
+} offer;
+
+static void check_offered(lsw_errand *errand, lsw_db *db)
+{
+    offer *self = (offer *)errand;
+    const lsw_hash_request *request = &self->base.message.hashes;
+    for (size_t i = 0; i < request->hashes.count; i++) {
+        self->whole[i] = lsw_body_is_whole(db, &request->hashes.items[i]);
+        self->any_whole |= self->whole[i];
+    }
+}
+
+static void hold_offered(lsw_errand *errand, lsw_db *db)
+{
+    offer *self = (offer *)errand;
+    const lsw_hash_request *request = &self->base.message.hashes;
+    for (size_t i = 0; i < request->hashes.count; i++) {
+        self->whole[i] = self->whole[i] && lsw_body_exists(db, &request->hashes.items[i]);
+        if (self->whole[i]) {
+            lsw_body_hold(db, self->base.peer->serial, &request->hashes.items[i]);
+        }
+    }
+}
+
+static void answer_offer(lsw_errand *errand)
+{
+    offer *self = (offer *)errand;
+    const lsw_hash_request *request = &self->base.message.hashes;
+    uint32_t indices[LSW_MAX_BATCH];
+    lsw_missing missing = {request->request, {indices, 0}};
+    for (uint32_t i = 0; i < request->hashes.count; i++) {
+        if (!self->whole[i]) {
+            indices[missing.indices.count++] = i;
+        }
+    }
+    if (errand->outcome.status == LSW_OK) {
+        lsw_peer_send(self->base.peer, &(lsw_message){LSW_MSG_MISSING, .missing = missing});
+    } else {
+        lsw_peer_reply(self->base.peer, request->request, &errand->outcome, 0);
+    }
+    lsw_peer_errand_free(errand);
+}
+
+static void on_offer_checked(lsw_errand *errand)
+{
+    offer *self = (offer *)errand;
+    lsw_peer *peer = self->base.peer;
+    if (errand->outcome.status != LSW_OK || !self->any_whole || peer->link == NULL) {
+        answer_offer(errand);
+        return;
+    }
+    peer->holds_bodies = true;
+    errand->run = hold_offered;
+    errand->done = answer_offer;
+    lsw_server_write(peer->server, errand);
+}
+
+void lsw_on_offer(lsw_peer *peer, const lsw_message *message)
+{
+    lsw_error error;
+    if (lsw_peer_check_full_key(peer, &error) != LSW_OK) {
+        lsw_peer_reply(peer, message->hashes.request, &error, 0);
+        return;
+    }
+    lsw_crew_send(peer->server->checkers, lsw_peer_errand_create(peer, message, sizeof(offer),
+                                                                 check_offered, on_offer_checked));
+}

@@ -1,0 +1,246 @@
+/* Gives the scheduler what agents report, and carries out what it decides. */
+
+#include <stdlib.h>
+
+#include "coordinator/server/server.h"
+#include "protocol/channel/name.h"
+
+enum {
+    MAX_REMARKS = 20000 /* lines of one job's log, warnings apart */
+};
+
+static void remark(lsw_server *server, lsw_live_job *job, lsw_note note)
+{
+    if (job->remarks < MAX_REMARKS && !lsw_ledger_is_full(server)) {
+        if (++job->remarks == MAX_REMARKS) {
+            note = (lsw_note){.task = -1, .text = "the log is full; only warnings follow"};
+        }
+        lsw_ledger_add_note(server, job, note);
+    }
+}
+
+static lsw_attempt_id attempt_of(const lsw_effect *effect)
+{
+    return (lsw_attempt_id){effect->job, effect->task, effect->attempt};
+}
+
+/** Records an attempt that had a thread, but that its agent will never report. */
+static void record_unreported(lsw_server *server, lsw_live_job *job, const lsw_effect *effect,
+                              lsw_attempt_outcome outcome)
+{
+    const lsw_member *member = server->members.items[effect->agent];
+    const lsw_running *running = lsw_member_running(member, attempt_of(effect));
+    uint64_t elapsed_us = (uv_now(&server->loop) - effect->started_ms) * 1000;
+    lsw_result result = {attempt_of(effect),
+                         .lane = running ? running->lane : effect->attempt % member->traits.threads,
+                         .times = {.work_us = elapsed_us, .started_ago_us = elapsed_us}};
+    lsw_attempt_record attempt = lsw_attempt_record_of(job, member, &result, effect->marks);
+    attempt.outcome = outcome;
+    lsw_ledger_add_attempt(server, job, attempt);
+}
+
+static void record_failure(lsw_server *server, lsw_live_job *job, const lsw_effect *effect,
+                           const lsw_result *result)
+{
+    const lsw_member *member = server->members.items[effect->agent];
+    lsw_attempt_record attempt = lsw_attempt_record_of(job, member, result, effect->marks);
+    attempt.outcome = result->outcome == LSW_OUTCOME_FAILED        ? LSW_ATTEMPT_FAILED
+                      : result->outcome == LSW_OUTCOME_INTERRUPTED ? LSW_ATTEMPT_INTERRUPTED
+                                                                   : LSW_ATTEMPT_REJECTED;
+    lsw_ledger_add_attempt(server, job, attempt);
+    char *text = lsw_format("%s: %s", lsw_attempt_outcome_name(attempt.outcome), result->reason);
+    remark(server, job,
+           (lsw_note){.kind = LSW_NOTE_ERROR, .task = effect->task, member->label, text});
+    free(text);
+    server->totals.attempts_failed++;
+    if (result->outcome == LSW_OUTCOME_INPUT_LOST) {
+        lsw_live_jobs_check_inputs(server, job, effect->task);
+    }
+}
+
+static void pin(lsw_server *server, lsw_live_job *job, const lsw_member *member)
+{
+    lsw_job_record *record = &job->record;
+    const lsw_worker_offer *worker = lsw_agent_worker_for(&member->traits, &record->spec);
+    record->version = lsw_arena_text(&record->arena, worker->version);
+    record->profile = lsw_arena_text(&record->arena, worker->profile);
+    lsw_ledger_add_pin(server, job);
+}
+
+static void set_aside(lsw_server *server, lsw_live_job *job, const lsw_member *member)
+{
+    char *text = lsw_format("agent '%s' keeps failing tasks that others finish, and is set aside "
+                            "for %d minutes",
+                            member->label, LSW_SET_ASIDE_MS / 60000);
+    lsw_server_log(server, "%s", text);
+    remark(server, job, (lsw_note){.kind = LSW_NOTE_ERROR, .task = -1, .text = text});
+    free(text);
+}
+
+/** The report that the scheduler has just been given; all NULL for any other event. */
+typedef struct cause {
+    const lsw_result *result;
+    const char *agent;
+    bool is_committing;
+} cause;
+
+static char *explain_ending(const lsw_live_job *job, const lsw_effect *effect, const cause *why)
+{
+    const lsw_job_spec *spec = &job->record.spec;
+    if (effect->ending == LSW_ENDING_OUT_OF_ATTEMPTS) {
+        uint32_t limit = spec->max_attempts > 0 ? spec->max_attempts : LSW_DEFAULT_ATTEMPTS;
+        return lsw_format("%s failed %u time%s, last on agent '%s': %s",
+                          lsw_task_label_of(&job->tasks, effect->task).text, limit,
+                          limit == 1 ? "" : "s", why->agent, why->result->reason);
+    }
+    if (effect->ending == LSW_ENDING_OUT_OF_AGENTS) {
+        return lsw_format("every agent that suits it has been set aside as faulty; see its log, "
+                          "then 'lightswarm agent resume' and 'lightswarm job retry'");
+    }
+    if (effect->ending == LSW_ENDING_OUT_OF_TIME) {
+        return lsw_format("it ran past its timeout of %g seconds", (double)spec->timeout_ms / 1000);
+    }
+    return lsw_format("%s", "");
+}
+
+static void end_job(lsw_server *server, lsw_live_job *job, const lsw_effect *effect,
+                    const cause *why)
+{
+    lsw_roster_end_job(server, effect->job);
+    if (effect->ending != LSW_ENDING_WITHDRAWN) {
+        char *reason = explain_ending(job, effect, why);
+        lsw_live_jobs_conclude(
+            server, job, effect->ending == LSW_ENDING_DONE ? LSW_JOB_DONE : LSW_JOB_FAILED, reason);
+        free(reason);
+    }
+}
+
+static void carry_out(lsw_server *server, const lsw_effect *effect, cause *why)
+{
+    lsw_live_job *job = lsw_live_jobs_find(server, effect->job);
+    lsw_member *const *members = server->members.items;
+    lsw_attempt_id id = attempt_of(effect);
+    switch (effect->kind) {
+    case LSW_EFFECT_PIN:
+        pin(server, job, members[effect->agent]);
+        break;
+    case LSW_EFFECT_PROBE:
+        lsw_probes_add(server, job, effect->task);
+        break;
+    case LSW_EFFECT_RUN:
+        server->totals.attempts_duplicated += (effect->marks & LSW_MARK_DUPLICATE) != 0;
+        lsw_member_assign(members[effect->agent], job, id, effect->marks & LSW_MARK_ALONE);
+        break;
+    case LSW_EFFECT_CANCEL:
+        lsw_member_post(members[effect->agent], LSW_MSG_REVOKE, &id);
+        if (effect->marks & LSW_MARK_STARTED) {
+            record_unreported(server, job, effect, LSW_ATTEMPT_CANCELLED);
+        }
+        break;
+    case LSW_EFFECT_LOST:
+        server->totals.attempts_lost++;
+        record_unreported(server, job, effect, LSW_ATTEMPT_LOST);
+        remark(server, job,
+               (lsw_note){.kind = LSW_NOTE_ERROR,
+                          .task = id.task,
+                          members[effect->agent]->label,
+                          "lost with its agent"});
+        break;
+    case LSW_EFFECT_COMMIT:
+        why->is_committing = true;
+        lsw_ledger_add_result(server, job, members[effect->agent], why->result, effect->marks);
+        break;
+    case LSW_EFFECT_FAILURE:
+        record_failure(server, job, effect, why->result);
+        break;
+    case LSW_EFFECT_SET_ASIDE:
+        set_aside(server, job, members[effect->agent]);
+        break;
+    case LSW_EFFECT_JOB_ENDED:
+        end_job(server, job, effect, why);
+        break;
+    }
+}
+
+/* No effect leads back here, so one list serves. Once the server stops, agents go without the
+ * scheduler's being told, and it is asked nothing more. */
+static void step(lsw_server *server, const lsw_event *event, cause *why)
+{
+    if (server->stopping) {
+        return;
+    }
+    server->effects.count = 0;
+    server->dispatch_is_due = true;
+    lsw_scheduler_step(server->scheduler, uv_now(&server->loop), event, &server->effects);
+    for (size_t i = 0; i < server->effects.count; i++) {
+        carry_out(server, &server->effects.items[i], why);
+    }
+}
+
+void lsw_server_step(lsw_server *server, lsw_event event)
+{
+    step(server, &event, &(cause){0});
+}
+
+static bool fits_its_task(const lsw_live_job *job, const lsw_result *result)
+{
+    if (result->id.task >= job->record.tasks) {
+        return false;
+    }
+    lsw_task_view task = lsw_task_view_of(&job->tasks, result->id.task);
+    size_t count = result->outcome == LSW_OUTCOME_DONE ? task.output_count : 0;
+    for (uint32_t i = 0; i < LSW_MIN(count, result->outputs.count); i++) {
+        lsw_channel_ref declared = lsw_task_view_output(&task, i);
+        const lsw_entry *output = &result->outputs.items[i];
+        if (lsw_channel_ref_compare(&declared, &output->channel) != 0 || output->shared_input) {
+            return false;
+        }
+    }
+    return result->outputs.count == count;
+}
+
+/** False if the result needs no commit, and can be acknowledged at once. */
+static bool report(lsw_server *server, const lsw_member *member, const lsw_result *result)
+{
+    static const lsw_attempt_end ends[LSW_OUTCOME_COUNT] = {
+        [LSW_OUTCOME_DONE] = LSW_END_SUCCEEDED,      [LSW_OUTCOME_FAILED] = LSW_END_FAILED,
+        [LSW_OUTCOME_INTERRUPTED] = LSW_END_CRASHED, [LSW_OUTCOME_REJECTED] = LSW_END_REJECTED,
+        [LSW_OUTCOME_RETURNED] = LSW_END_RETURNED,   [LSW_OUTCOME_INPUT_LOST] = LSW_END_REJECTED,
+    };
+    lsw_event event = {LSW_EVENT_ATTEMPT_ENDED,
+                       member->number,
+                       result->id.job,
+                       result->id.task,
+                       result->id.number,
+                       ends[result->outcome],
+                       .busy_ms = (double)LSW_MAX(result->times.work_us, 1) / 1000};
+    cause why = {result, member->label, false};
+    step(server, &event, &why);
+    return why.is_committing;
+}
+
+void lsw_on_results(lsw_peer *peer, const lsw_message *message)
+{
+    for (size_t i = 0; i < message->results.count; i++) {
+        const lsw_result *result = &message->results.items[i];
+        const lsw_live_job *job = lsw_live_jobs_find_scheduled(peer->server, result->id.job);
+        if (job != NULL && !fits_its_task(job, result)) {
+            lsw_peer_drop(peer, LSW_E_PROTOCOL, "a result does not fit its task");
+            return;
+        }
+        if (job == NULL || !report(peer->server, peer->member, result)) {
+            lsw_member_post(peer->member, LSW_MSG_ACK, &result->id);
+        }
+    }
+}
+
+void lsw_on_log(lsw_peer *peer, const lsw_message *message)
+{
+    const lsw_log_message *log = &message->log;
+    lsw_live_job *job = lsw_live_jobs_find_scheduled(peer->server, log->id.job);
+    if (job != NULL && log->id.task < job->record.tasks) {
+        remark(peer->server, job,
+               (lsw_note){
+                   .kind = LSW_NOTE_INFO, .task = log->id.task, peer->member->label, log->text});
+    }
+}

@@ -1,0 +1,230 @@
+#ifndef LSW_COORDINATOR_SERVER_SERVER_H
+#define LSW_COORDINATOR_SERVER_SERVER_H
+
+/* What the server's own files share. All of it belongs to the loop's thread, which turns messages
+ * into the scheduler's events and its effects into messages, and leaves the disk to the crews. */
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "coordinator/coordinator.h"
+#include "coordinator/jobs/job.h"
+#include "coordinator/observe.h"
+#include "coordinator/store/crew.h"
+#include "coordinator/store/store.h"
+#include "protocol/link/link.h"
+
+typedef struct lsw_member lsw_member;
+
+/** The other end of one link. It outlives the link while anything holds it. */
+typedef struct lsw_peer {
+    lsw_server *server;
+    lsw_link *link;  /* NULL once it has closed */
+    uint64_t serial; /* under which it holds bodies in the store */
+    uint64_t accepted_ms;
+    TAILQ_ENTRY(lsw_peer) place;
+    bool greeted, dropped, holds_bodies;
+    unsigned holds, errands;
+    char host[LSW_MAX_LABEL + 1], user[LSW_MAX_NAME + 1];
+    lsw_member *member; /* if it is an agent */
+    struct lsw_draft *draft;
+} lsw_peer;
+
+typedef TAILQ_HEAD(lsw_peer_queue, lsw_peer) lsw_peer_queue;
+
+/** An agent, which stays in the roster for a while after it has gone. */
+struct lsw_member {
+    lsw_peer *peer; /* NULL once it has gone */
+    lsw_agent_number number;
+    char label[LSW_MAX_NAME + 16]; /* its name, numbered if another agent has that too */
+    char address[64];
+    lsw_hello hello; /* without jobs and attempts */
+    lsw_agent_traits traits;
+    lsw_arena arena;
+    lsw_availability availability;
+    bool drained, paused;
+    double load;
+    uint64_t cache_bytes, tasks_done, last_seen_us;
+    LSW_LIST(lsw_running) running; /* as it last said */
+    LSW_LIST(lsw_job_id) jobs;     /* that it has been told to start */
+    lsw_batch batch;               /* leaves at the end of the turn */
+};
+
+typedef struct lsw_follower {
+    lsw_peer *peer;
+    lsw_job_request request;
+} lsw_follower;
+
+struct lsw_server {
+    uv_loop_t loop;
+    lsw_coordinator_config config; /* with its defaults filled in; it borrows no text */
+    lsw_store store;
+    lsw_crew *writer, *readers;
+    lsw_crew *checkers; /* for what reads whole bodies, so that no query waits behind it */
+    uint64_t started_us;
+    lsw_server_totals totals;
+    atomic_bool stopping;
+
+    uv_tcp_t listener;
+    lsw_key_ring keys;
+    lsw_link_server *links;
+    lsw_peer_queue strangers, peers; /* before and after HELLO, oldest first */
+    uint32_t stranger_count, peer_count;
+    uint64_t last_peer, last_complaint_ms;
+    LSW_LIST(lsw_member *) roster;
+    LSW_LIST(lsw_member *) members; /* by number; NULL where one has gone */
+    lsw_texts drained;
+
+    lsw_scheduler *scheduler;
+    lsw_effects effects;
+    bool dispatch_is_due;
+    LSW_LIST(lsw_live_job *) jobs; /* by id */
+    LSW_LIST(lsw_follower) followers;
+    struct lsw_ledger *ledger; /* NULL while nothing waits to be written */
+    size_t ledger_bytes;       /* on their way to the disk */
+    struct lsw_probe *probe;
+
+    uv_prepare_t turn;
+    uv_timer_t wake, tick, moment;
+    uint64_t gc_due_ms;
+    bool collecting;
+};
+
+/* server.c: the loop's rhythm. */
+
+/** Opens the store, resumes its jobs and listens. Close the server whatever the outcome. */
+lsw_status lsw_server_open(lsw_server *server, const lsw_coordinator_config *config,
+                           char **key_file, lsw_error *error);
+/** Lets the loop run dry. */
+void lsw_server_stop(lsw_server *server);
+void lsw_server_close(lsw_server *server);
+
+/** Sends an errand to the writer, behind all that the ledger has. */
+void lsw_server_write(lsw_server *server, lsw_errand *errand);
+
+/** Logs, unless the farm is private. */
+void lsw_server_log(const lsw_server *server, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/** Logs at most once a second, for what others can make happen at will. */
+void lsw_server_complain(lsw_server *server, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void lsw_server_note_store_failure(lsw_server *server, const lsw_error *failure);
+
+/* collector.c: keeping the store within its limits. */
+
+/** Collects if the store is past a limit, or if `even_within_limits`. */
+void lsw_collector_start(lsw_server *server, bool even_within_limits);
+
+/* peers.c: connections, and who may say what. */
+
+void lsw_peers_accept(uv_stream_t *listener, int status);
+/** Drops those that have been slow to greet, or whose key has been revoked. */
+void lsw_peers_review(lsw_server *server);
+void lsw_peers_close_all(lsw_server *server);
+void lsw_peer_drop(lsw_peer *peer, lsw_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+lsw_peer *lsw_peer_hold(lsw_peer *peer);
+void lsw_peer_release(lsw_peer *peer);
+void lsw_peer_send(lsw_peer *peer, const lsw_message *message);
+void lsw_peer_reply(lsw_peer *peer, uint64_t request, const lsw_error *outcome, uint64_t number);
+
+/** Fails with LSW_E_DENIED for an agent's key. */
+lsw_status lsw_peer_check_full_key(const lsw_peer *peer, lsw_error *error);
+
+/** Work for a peer, which is not read from while it has too much. The first member of a struct. */
+typedef struct lsw_peer_errand {
+    lsw_errand errand;
+    lsw_peer *peer;
+    lsw_message message;
+    lsw_arena arena;
+} lsw_peer_errand;
+
+/** Zeroed memory of `size` that begins with an errand, which has a copy of `message`. */
+void *lsw_peer_errand_create(lsw_peer *peer, const lsw_message *message, size_t size,
+                             void (*run)(lsw_errand *, lsw_db *), void (*done)(lsw_errand *));
+void lsw_peer_errand_free(lsw_errand *errand);
+
+/* Each handler takes one type of message from a peer that may send it. */
+typedef void lsw_handler(lsw_peer *peer, const lsw_message *message);
+
+/* bodies.c and channels.c. */
+
+lsw_handler lsw_on_upload, lsw_on_download, lsw_on_fetch, lsw_on_offer, lsw_on_open, lsw_on_put;
+/** Lets go of the bodies that were kept for the peer. */
+void lsw_bodies_let_go(lsw_peer *peer);
+void lsw_bodies_report_damage(lsw_server *server, const lsw_hash *hash);
+
+/* drafts.c: jobs that are being put together. */
+
+lsw_handler lsw_on_job_open, lsw_on_job_channels, lsw_on_job_tasks, lsw_on_job_submit,
+    lsw_on_job_discard;
+
+/* follow.c: clients that watch jobs. */
+
+lsw_handler lsw_on_status, lsw_on_follow;
+void lsw_followers_tell(lsw_server *server, const lsw_live_job *job);
+lsw_job_status lsw_status_of_record(const lsw_job_record *record);
+lsw_job_status lsw_status_of_live_job(const lsw_server *server, const lsw_live_job *job);
+
+/* roster.c: agents. */
+
+lsw_handler lsw_on_state;
+void lsw_roster_admit(lsw_peer *peer, const lsw_hello *hello);
+void lsw_roster_dismiss(lsw_member *member, const char *why);
+void lsw_roster_set_drained(lsw_server *server, const char *name, bool drained);
+/** Forgets those that went long ago, or with `all` everyone that has gone. */
+void lsw_roster_prune(lsw_server *server, bool all);
+void lsw_roster_end_job(lsw_server *server, lsw_job_id job);
+/** Adds to a message that is one list. */
+void lsw_member_post(lsw_member *member, lsw_message_type type, const void *item);
+void lsw_member_flush(lsw_member *member);
+void lsw_member_assign(lsw_member *member, const lsw_live_job *job, lsw_attempt_id id, bool alone);
+/** What it last said of an attempt, or NULL. */
+const lsw_running *lsw_member_running(const lsw_member *member, lsw_attempt_id id);
+
+/* jobs.c: the jobs that have not ended. */
+
+lsw_live_job *lsw_live_jobs_find(const lsw_server *server, lsw_job_id id);
+/** NULL unless the scheduler has it. */
+lsw_live_job *lsw_live_jobs_find_scheduled(const lsw_server *server, lsw_job_id id);
+/** Holds and schedules a job, in place of any other of its id. */
+void lsw_live_jobs_add(lsw_server *server, lsw_live_job *job);
+/** Before the loop runs. */
+lsw_status lsw_live_jobs_resume(lsw_server *server, lsw_error *error);
+/** Ends a job for a cause that the scheduler does not know. */
+void lsw_live_jobs_end(lsw_server *server, lsw_live_job *job, lsw_job_state state,
+                       const char *reason);
+/** Ends a job that the scheduler does not have. */
+void lsw_live_jobs_conclude(lsw_server *server, lsw_live_job *job, lsw_job_state state,
+                            const char *reason);
+/** Writes the end of a job that has one, unless that is under way. */
+void lsw_live_jobs_save_end(lsw_server *server, lsw_live_job *job);
+/** Looks for damage among a task's inputs, and runs again whatever made a damaged one. */
+void lsw_live_jobs_check_inputs(lsw_server *server, lsw_live_job *job, uint32_t task);
+
+/* effects.c: between agents and the scheduler. */
+
+lsw_handler lsw_on_results, lsw_on_log;
+void lsw_server_step(lsw_server *server, lsw_event event);
+
+/* ledger.c: what happens to jobs, written once a turn. */
+
+/** Both the attempt and the note get their serials here. */
+void lsw_ledger_add_attempt(lsw_server *server, lsw_live_job *job, lsw_attempt_record attempt);
+void lsw_ledger_add_note(lsw_server *server, lsw_live_job *job, lsw_note note);
+void lsw_ledger_add_pin(lsw_server *server, lsw_live_job *job);
+/** Commits a task, and then tells the scheduler. `member` is NULL for a cached result. */
+void lsw_ledger_add_result(lsw_server *server, lsw_live_job *job, lsw_member *member,
+                           const lsw_result *result, unsigned marks);
+/** The row of an attempt that `member` reported; it borrows from all three. */
+lsw_attempt_record lsw_attempt_record_of(const lsw_live_job *job, const lsw_member *member,
+                                         const lsw_result *result, unsigned marks);
+bool lsw_ledger_is_full(const lsw_server *server);
+void lsw_ledger_flush(lsw_server *server);
+
+/* probes.c: looking for cached results. */
+
+void lsw_probes_add(lsw_server *server, lsw_live_job *job, uint32_t task);
+void lsw_probes_flush(lsw_server *server);
+
+#endif
