@@ -11,8 +11,8 @@
 
 enum {
     /* Tasks so short that a round trip to the worker would show wait in the worker instead. */
-    QUICK_TASK_US = 2000,
-    QUICK_TASKS_PER_LANE = 64,
+    WORK_AHEAD_US = 50000,
+    MAX_AHEAD_PER_LANE = 64,
     /* Small inputs go along with their description up to these; the worker asks for the rest. */
     INLINE_TASK_BYTES = 256 << 10,
     INLINE_SHARED_BYTES = 64 << 20,
@@ -238,22 +238,23 @@ static void hand_over(lsw_held *held)
 static bool has_room(const lsw_agent *agent, const lsw_agent_job *job)
 {
     size_t threads = agent->config.threads;
+    size_t ahead = job->typical_us > 0 ? WORK_AHEAD_US / job->typical_us : 0;
     return agent->running_count < threads ||
-           (job->running_count == threads && job->typical_us > 0 &&
-            job->typical_us < QUICK_TASK_US && job->handed_count < threads * QUICK_TASKS_PER_LANE);
+           (job->running_count == threads &&
+            job->handed_count < threads * (1 + LSW_MIN(ahead, MAX_AHEAD_PER_LANE)));
 }
 
 void lsw_lanes_fill(lsw_agent *agent)
 {
     for (lsw_held *held = TAILQ_FIRST(&agent->queued), *next = NULL; held != NULL; held = next) {
         lsw_agent_job *job = held->job;
+        next = TAILQ_NEXT(held, place);
+        if (held->inputs.missing > 0 || job->shared_inputs.missing > 0) {
+            continue;
+        }
         if (job->child == NULL) {
             lsw_lanes_start_worker(job);
             next = TAILQ_FIRST(&agent->queued);
-            continue;
-        }
-        next = TAILQ_NEXT(held, place);
-        if (held->inputs.missing > 0 || job->shared_inputs.missing > 0) {
             continue;
         }
         job->blocked |= job->runs_one_alone || (held->assignment->alone && job->handed_count > 0) ||

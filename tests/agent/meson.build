@@ -7,3 +7,8 @@ test_programs += {
     'agent_faults_test.c', 'agent_inputs_test.c', 'machine_test.c', 'plain_command_test.c', 'rig.c',
   ),
 }
+test_helpers += executable(
+  'clouds', '../../examples/workers/clouds.c', include_directories: root_include,
+  c_args: ['-idirafter', meson.project_source_root() / 'protocol'], link_with: liblightswarm,
+  dependencies: dependency('threads'), build_by_default: false,
+)
