@@ -15,8 +15,12 @@ program_sources += files(
   'gather/cluster.c', 'gather/gather.c', 'gather/guide.c', 'gather/hemisphere.c', 'gather/path.c',
   'gather/surroundings.c',
   'lights/direct.c', 'lights/sky.c', 'lights/source.c', 'lights/tree.c',
-  'passes/cache_passes.c', 'passes/finish_pass.c', 'passes/stage.c', 'passes/tile_passes.c',
+  'passes/cache_passes.c', 'passes/finish_pass.c', 'passes/probe_passes.c',
+  'passes/shadow_passes.c', 'passes/stage.c', 'passes/tile_passes.c',
+  'probes/fill.c', 'probes/probe.c',
   'scene/geometry.c', 'scene/rays.c', 'scene/site.c', 'scene/tracer.c', 'scene/trail.c',
+  'shadows/depths.c', 'shadows/distance.c', 'shadows/edge_tree.c', 'shadows/edges.c',
+  'shadows/field.c', 'shadows/shadow_map.c', 'shadows/sight.c',
   'texels/burial.c', 'texels/clusters.c', 'texels/grid.c', 'texels/raster.c', 'texels/texels.c',
   'worker.c',
 )

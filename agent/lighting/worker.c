@@ -26,14 +26,17 @@ static void run_task(lsw_errand *errand)
     static lsw_status (*const passes[LSW_PASS_COUNT])(lsw_errand *) = {
         [LSW_PASS_LINK] = lsw_run_link,     [LSW_PASS_SOLVE] = lsw_run_solve,
         [LSW_PASS_GATHER] = lsw_run_gather, [LSW_PASS_FILTER] = lsw_run_filter,
-        [LSW_PASS_FINISH] = lsw_run_finish,
+        [LSW_PASS_FINISH] = lsw_run_finish, [LSW_PASS_EDGES] = lsw_run_edges,
+        [LSW_PASS_FIELD] = lsw_run_field,   [LSW_PASS_DEPTHS] = lsw_run_depths,
+        [LSW_PASS_JOIN] = lsw_run_join,     [LSW_PASS_PROBES] = lsw_run_probes,
+        [LSW_PASS_FILL] = lsw_run_fill,
     };
     const lsw_task_spec *spec = lsw_task_describe(errand->task);
     errand->rays.count = 0;
     lsw_status status =
         lsw_order_read(spec->parameters, spec->parameter_size, &errand->order, &errand->error);
     status = status == LSW_OK ? passes[errand->order.pass](errand) : status;
-    free(errand->order.stretches.items);
+    lsw_order_free(&errand->order);
     /* A pass that is told to stop leaves partial results, which must never be committed. */
     if (status == LSW_OK && !lsw_task_progress(errand->task, 1)) {
         status = lsw_error_set(&errand->error, LSW_E_CANCELLED, "the result is no longer wanted");

@@ -27,6 +27,10 @@ const lsw_record_kind lsw_record_kinds[] = {
     {"links", 1, lsw_inspect_links},
     {"cache", 1, lsw_inspect_cache},
     {"texels", 1, lsw_inspect_texels},
+    {"edges", 1, lsw_inspect_edges},
+    {"field", 1, lsw_inspect_field},
+    {"rows", 1, lsw_inspect_doms},
+    {"sh", 1, lsw_inspect_prob},
     {0},
 };
 

@@ -1,6 +1,7 @@
 /* The records that the lighting worker's passes hand each other, in outline. */
 
 #include "agent/lighting/cache/solve.h"
+#include "agent/lighting/shadows/field.h"
 #include "agent/lighting/texels/texels.h"
 #include "client/inspect/json.h"
 #include "client/inspect/records.h"
@@ -40,5 +41,32 @@ lsw_status lsw_inspect_texels(const lsw_inspection *record, lsw_error *error)
     }
     json_object_set_new(record->report, "mappings", list);
     lsw_sheets_free(&sheets);
+    return lsw_reader_finish(&reader);
+}
+
+lsw_status lsw_inspect_edges(const lsw_inspection *record, lsw_error *error)
+{
+    lsw_reader reader = lsw_reader_of(record->bytes, record->size, error);
+    lsw_edges edges = {0};
+    lsw_edges_get(&reader, &edges);
+    json_object_set_new(record->report, "lines", json_integer((json_int_t)edges.lines.count));
+    lsw_edges_free(&edges);
+    return lsw_reader_finish(&reader);
+}
+
+lsw_status lsw_inspect_field(const lsw_inspection *record, lsw_error *error)
+{
+    lsw_reader reader = lsw_reader_of(record->bytes, record->size, error);
+    lsw_fields fields = {0};
+    lsw_fields_get(&reader, &fields);
+    json_t *list = json_array();
+    for (const lsw_field *field = fields.items; field < fields.items + fields.count; field++) {
+        json_array_append_new(list,
+                              json_pack("{so so sI}", "mapping", lsw_json_guid(field->mapping),
+                                        "light", lsw_json_guid(field->light), "texels",
+                                        (json_int_t)field->texels.count));
+    }
+    json_object_set_new(record->report, "fields", list);
+    lsw_fields_free(&fields);
     return lsw_reader_finish(&reader);
 }

@@ -1,5 +1,6 @@
 #include "client/plan/work.h"
 #include "common/guid.h"
+#include "protocol/passes/reach.h"
 #include "protocol/records/tmap.h"
 
 /* A mapping with fewer texels shares its tasks and its channel with others. */
@@ -87,53 +88,98 @@ static int by_index(const void *a, const void *b)
            (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-static void link_if_near(lsw_plan_work *work, const swept_part *from, const swept_part *to)
+/* The filter and the distance fields each look across tiles, and each as far as it needs. */
+typedef enum looker {
+    FILTER,
+    FIELD,
+} looker;
+
+static lsw_indices *neighbours_of(lsw_tile *tile, looker who)
 {
-    lsw_tile *tile = &work->tiles.items[from->part->tile];
+    return who == FILTER ? &tile->neighbours : &tile->edge_neighbours;
+}
+
+static void link_if_near(lsw_plan_work *work, looker who, const swept_part *from,
+                         const swept_part *to)
+{
+    lsw_indices *neighbours = neighbours_of(&work->tiles.items[from->part->tile], who);
     if (from->part->tile != to->part->tile &&
         lsw_boxes_meet(&from->part->run.bounds, &to->part->run.bounds, from->reach)) {
-        LSW_PUSH(&tile->neighbours, to->part->tile);
+        LSW_PUSH(neighbours, to->part->tile);
     }
 }
 
-static void find_neighbours(lsw_plan_work *work)
+static void drop_repeats(lsw_indices *list)
 {
-    size_t axis = lsw_box_widest_axis(&work->common.cache_bounds);
+    list->count = lsw_sort_unique(list->items, list->count, sizeof *list->items, by_index);
+}
+
+static void find_neighbours(const lsw_plan *plan, looker who)
+{
+    lsw_plan_work *work = plan->work;
+    size_t axis = lsw_box_widest_axis(&work->bounds);
     swept_part *swept = lsw_alloc(work->parts.count, sizeof *swept);
+    size_t count = 0;
     for (size_t i = 0; i < work->parts.count; i++) {
         const lsw_tile_part *part = &work->parts.items[i];
-        float reach = LSW_FILTER_REACH * work->cuts[part->mapping].texel_size;
-        swept[i] = (swept_part){part->run.bounds.low.raw[axis] - reach,
-                                part->run.bounds.high.raw[axis] + reach, reach, part};
+        float texel = work->cuts[part->mapping].texel_size;
+        float reach = who == FILTER
+                          ? LSW_FILTER_REACH * texel
+                          : plan->mappings[part->mapping].shadow_range + LSW_EDGE_SLACK * texel;
+        if (who == FILTER || work->tiles.items[part->tile].lights.count > 0) {
+            swept[count++] = (swept_part){part->run.bounds.low.raw[axis] - reach,
+                                          part->run.bounds.high.raw[axis] + reach, reach, part};
+        }
     }
-    qsort(swept, work->parts.count, sizeof *swept, by_start);
-    for (size_t i = 0; i < work->parts.count; i++) {
-        for (size_t j = i + 1; j < work->parts.count && swept[j].start <= swept[i].end; j++) {
-            link_if_near(work, &swept[i], &swept[j]);
-            link_if_near(work, &swept[j], &swept[i]);
+    qsort(swept, count, sizeof *swept, by_start);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; j < count && swept[j].start <= swept[i].end; j++) {
+            link_if_near(work, who, &swept[i], &swept[j]);
+            link_if_near(work, who, &swept[j], &swept[i]);
         }
     }
     free(swept);
-    for (lsw_tile *tile = work->tiles.items; tile < work->tiles.items + work->tiles.count; tile++) {
-        tile->neighbours.count = lsw_sort_unique(tile->neighbours.items, tile->neighbours.count,
-                                                 sizeof(uint32_t), by_index);
+    for (size_t i = 0; i < work->tiles.count; i++) {
+        drop_repeats(neighbours_of(&work->tiles.items[i], who));
     }
 }
 
-void lsw_plan_bundle(lsw_plan *plan, float tile_texels, bool linked)
+static void find_lights(lsw_plan_work *work)
+{
+    for (size_t i = 0; i < work->parts.count; i++) {
+        const lsw_tile_part *part = &work->parts.items[i];
+        float margin = LSW_LIGHT_MARGIN * work->cuts[part->mapping].texel_size;
+        for (size_t k = 0; k < work->stationary.count; k++) {
+            const lsw_stationary *light = &work->stationary.items[k];
+            if (lsw_light_reaches(&light->light, &part->run.bounds, margin)) {
+                LSW_PUSH(&work->tiles.items[part->tile].lights, light->index);
+            }
+        }
+    }
+    for (size_t i = 0; i < work->tiles.count; i++) {
+        drop_repeats(&work->tiles.items[i].lights);
+    }
+}
+
+void lsw_plan_bundle(lsw_plan *plan, float tile_texels, bool filtered)
 {
     lsw_plan_work *work = plan->work;
     bundle_mappings(plan, tile_texels, true);
     size_t baked_tiles = work->tiles.count;
-    if (!linked) {
-        return;
-    }
-    /* What `only` leaves out may still be needed, for the filter to work across. */
+    /* What `only` leaves out may still be needed, as a neighbour. */
     bundle_mappings(plan, tile_texels, false);
-    find_neighbours(work);
-    for (const lsw_tile *tile = work->tiles.items; tile < work->tiles.items + baked_tiles; tile++) {
+    if (filtered) {
+        find_neighbours(plan, FILTER);
+    }
+    find_lights(work);
+    find_neighbours(plan, FIELD);
+    for (lsw_tile *tile = work->tiles.items; tile < work->tiles.items + baked_tiles; tile++) {
         for (size_t i = 0; i < tile->neighbours.count; i++) {
             work->tiles.items[tile->neighbours.items[i]].needed = true;
+        }
+        tile->edges_needed |= tile->lights.count > 0;
+        for (size_t i = 0; i < tile->edge_neighbours.count; i++) {
+            work->tiles.items[tile->edge_neighbours.items[i]].edges_needed = true;
         }
     }
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/guid.h"
 #include "protocol/limits.h"
 
 lsw_draft lsw_draft_start(const lsw_plan_work *work, lsw_pass pass, const char *stage,
@@ -13,6 +14,28 @@ lsw_draft lsw_draft_start(const lsw_plan_work *work, lsw_pass pass, const char *
     return draft;
 }
 
+lsw_draft lsw_draft_start_unlit(const lsw_plan_work *work, lsw_pass pass, const char *stage,
+                                const char *subject)
+{
+    lsw_draft draft = {
+        .stage = stage,
+        .subject = subject,
+        .order = {.pass = pass,
+                  .world = work->common.world,
+                  /* Whichever task comes first builds the worker's scene, for all. */
+                  .max_albedo = work->common.max_albedo,
+                  .samples = 1,
+                  .share_count = 1},
+    };
+    memcpy(draft.order.origin, work->common.origin, sizeof draft.order.origin);
+    return draft;
+}
+
+const char *lsw_tile_subject(const lsw_plan_work *work, const lsw_tile *tile)
+{
+    return work->layout->mappings.items[work->parts.items[tile->first_part].mapping].name;
+}
+
 lsw_channel_name lsw_pass_channel(lsw_guid guid, const char *extension)
 {
     lsw_channel_name name = {.guid = guid, .version = 1};
@@ -20,16 +43,29 @@ lsw_channel_name lsw_pass_channel(lsw_guid guid, const char *extension)
     return name;
 }
 
+lsw_channel_name lsw_share_channel(lsw_guid owner, const char *extension, uint32_t share)
+{
+    return lsw_pass_channel(lsw_guid_derive(owner, extension, share), extension);
+}
+
 void lsw_draft_read(lsw_draft *draft, lsw_channel_name job_channel)
 {
     LSW_PUSH(&draft->inputs, (lsw_channel_ref){job_channel, LSW_CHANNEL_JOB});
+}
+
+void lsw_draft_read_cache(lsw_draft *draft)
+{
+    if (draft->order.cache_cells > 0) {
+        lsw_draft_read(draft, lsw_share_channel((lsw_guid){{0}}, "cache", 0));
+    }
 }
 
 void lsw_draft_stretch(lsw_draft *draft, const lsw_plan *plan, uint32_t mapping, uint32_t first,
                        uint32_t count)
 {
     lsw_channel_name charts = plan->mappings[mapping].charts;
-    LSW_PUSH(&draft->order.stretches, (lsw_stretch){charts.guid, first, count});
+    float range = draft->order.pass == LSW_PASS_FIELD ? plan->mappings[mapping].shadow_range : 0;
+    LSW_PUSH(&draft->order.stretches, (lsw_stretch){charts.guid, first, count, range});
     LSW_PUSH(&draft->inputs, (lsw_channel_ref){charts, LSW_CHANNEL_PERSISTENT});
 }
 
@@ -57,7 +93,7 @@ lsw_status lsw_draft_add(lsw_draft *draft, lsw_job *job, lsw_error *error)
     };
     lsw_status status = lsw_job_add_task(job, &spec, error);
     lsw_buffer_free(&parameters);
-    free(draft->order.stretches.items);
+    lsw_order_free(&draft->order);
     free(draft->inputs.items);
     free(draft->outputs.items);
     return status;

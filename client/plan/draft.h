@@ -16,10 +16,23 @@ typedef struct lsw_draft {
 lsw_draft lsw_draft_start(const lsw_plan_work *work, lsw_pass pass, const char *stage,
                           const char *subject);
 
+/** For a pass that only asks what blocks light, and so stays cached when the quality changes. */
+lsw_draft lsw_draft_start_unlit(const lsw_plan_work *work, lsw_pass pass, const char *stage,
+                                const char *subject);
+
+/** The name of a tile's first mapping. */
+const char *lsw_tile_subject(const lsw_plan_work *work, const lsw_tile *tile);
+
 /** A private channel between two passes. */
 lsw_channel_name lsw_pass_channel(lsw_guid guid, const char *extension);
 
+/** One of the private channels of a kind that a pass writes in shares. */
+lsw_channel_name lsw_share_channel(lsw_guid owner, const char *extension, uint32_t share);
+
 void lsw_draft_read(lsw_draft *draft, lsw_channel_name job_channel);
+
+/** Reads the solved bounce cache, if the job has one. */
+void lsw_draft_read_cache(lsw_draft *draft);
 
 /** Adds pieces of a mapping to the order, and its charts to the inputs. */
 void lsw_draft_stretch(lsw_draft *draft, const lsw_plan *plan, uint32_t mapping, uint32_t first,

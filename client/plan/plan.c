@@ -1,4 +1,7 @@
-#include "client/plan/work.h"
+#include <string.h>
+
+#include "client/plan/probes.h"
+#include "client/plan/stationary/stationary.h"
 #include "common/parallel.h"
 #include "protocol/passes/charts.h"
 
@@ -52,19 +55,20 @@ static void size_cache(lsw_plan_work *work)
     work->link_tasks = settings->bounces > 0 ? 2 + work->common.cache_cells / 2048 : 0;
 }
 
-static void frame_scene(lsw_plan_work *work, const double cut_origin[3])
+static void frame_scene(lsw_plan_work *work)
 {
     lsw_box bounds = {lsw_grey(0), lsw_grey(0)};
     for (size_t i = 0; i < work->layout->mappings.count; i++) {
         bounds.low = glms_vec3_minv(bounds.low, work->cuts[i].bounds.low);
         bounds.high = glms_vec3_maxv(bounds.high, work->cuts[i].bounds.high);
     }
+    work->bounds = bounds;
     vec3s centre = glms_vec3_center(bounds.low, bounds.high);
     vec3s half = glms_vec3_sub(bounds.high, centre);
     half = glms_vec3_adds(half, glms_vec3_max(half) / 4);
     work->common.cache_bounds = (lsw_box){glms_vec3_negate(half), half};
     for (size_t axis = 0; axis < 3; axis++) {
-        work->common.origin[axis] = cut_origin[axis] + centre.raw[axis];
+        work->common.origin[axis] = work->cut_origin[axis] + centre.raw[axis];
     }
 }
 
@@ -99,7 +103,8 @@ static void estimate(lsw_plan *plan)
     const lsw_plan_work *work = plan->work;
     const lsw_world *world = &work->scene->world;
     bool filtered = work->settings->denoise != LSW_DENOISE_OFF;
-    plan->task_count = work->link_tasks + (work->link_tasks > 0);
+    plan->task_count = work->link_tasks + (work->link_tasks > 0) +
+                       lsw_count_stationary_tasks(plan) + lsw_count_probe_tasks(work);
     for (size_t i = 0; i < work->tiles.count; i++) {
         plan->task_count += work->tiles.items[i].needed;
     }
@@ -140,22 +145,22 @@ lsw_status lsw_plan_make(lsw_scene *scene, const lsw_layout *layout, const lsw_s
         return lsw_error_set(error, LSW_E_INPUT, "%s has nothing to lightmap", settings->scene);
     }
     LSW_TRY(select_mappings(layout, only, plan, error));
-    for (uint32_t i = 0; i < scene->world.light_count; i++) {
-        plan->lights[i].shadow_channel = -1;
-    }
 
     /* About a million rays to a tile, but enough texels for them to learn from each other. */
     float tile_texels = lsw_clampf(0x1p20F / (float)settings->samples, 512, 4096);
     bool filtered = settings->denoise != LSW_DENOISE_OFF;
     cutting_all all = {{.world = &scene->world, .tile_texels = tile_texels, .borders = filtered},
                        work};
-    first_vertex(work, all.cutting.origin);
+    first_vertex(work, work->cut_origin);
+    memcpy(all.cutting.origin, work->cut_origin, sizeof work->cut_origin);
     lsw_parallel_for(0, count, cut_one, &all);
     for (size_t i = 0; i < count; i++) {
         plan->mappings[i].charts = lsw_charts_name(work->cuts[i].content);
     }
-    frame_scene(work, all.cutting.origin);
+    frame_scene(work);
     size_cache(work);
+    LSW_TRY(lsw_plan_stationary(plan, scene, error));
+    LSW_TRY(lsw_plan_probes(plan, error));
     lsw_plan_bundle(plan, tile_texels, filtered);
     estimate(plan);
     return LSW_OK;
@@ -170,11 +175,14 @@ void lsw_plan_free(lsw_plan *plan)
         }
         for (size_t i = 0; i < work->tiles.count; i++) {
             free(work->tiles.items[i].neighbours.items);
+            free(work->tiles.items[i].lights.items);
+            free(work->tiles.items[i].edge_neighbours.items);
         }
         for (size_t i = 0; i < work->bundles.count; i++) {
             free(work->bundles.items[i].mappings.items);
         }
         free(work->cuts);
+        free(work->stationary.items);
         free(work->parts.items);
         free(work->tiles.items);
         free(work->bundles.items);

@@ -1,11 +1,13 @@
 /* link -> solve -> gather -> filter -> finish, each waiting on the channels of the one before. */
 
 #include "client/plan/draft.h"
+#include "client/plan/probes.h"
+#include "client/plan/stationary/stationary.h"
 #include "common/guid.h"
 
 static lsw_channel_name cache_channel(const char *extension, uint32_t index)
 {
-    return lsw_pass_channel(lsw_guid_derive((lsw_guid){{0}}, extension, index), extension);
+    return lsw_share_channel((lsw_guid){{0}}, extension, index);
 }
 
 static lsw_channel_name tile_channel(const lsw_tile *tile, bool filtered)
@@ -25,11 +27,6 @@ static void ask_for_layers(const lsw_settings *settings, lsw_order *order)
 {
     order->direction = settings->outputs.direction;
     order->ao_distance = settings->outputs.ao ? settings->ao_distance : 0;
-}
-
-static const char *name_of(const lsw_plan_work *work, const lsw_tile *tile)
-{
-    return work->layout->mappings.items[work->parts.items[tile->first_part].mapping].name;
 }
 
 static lsw_status add_cache(const lsw_plan_work *work, lsw_job *job, lsw_error *error)
@@ -56,7 +53,8 @@ static lsw_status add_gather(const lsw_plan *plan, const lsw_tile *tile, lsw_job
 {
     const lsw_plan_work *work = plan->work;
     const lsw_layout *layout = work->layout;
-    lsw_draft draft = lsw_draft_start(work, LSW_PASS_GATHER, "gather", name_of(work, tile));
+    lsw_draft draft =
+        lsw_draft_start(work, LSW_PASS_GATHER, "gather", lsw_tile_subject(work, tile));
     lsw_order *order = &draft.order;
     order->filter =
         filter_of(work->settings) != LSW_FILTER_NONE ? LSW_FILTER_BUILT_IN : LSW_FILTER_NONE;
@@ -71,9 +69,7 @@ static lsw_status add_gather(const lsw_plan *plan, const lsw_tile *tile, lsw_job
             order->debug_y = layout->debug_texel.y;
         }
     }
-    if (work->link_tasks > 0) {
-        lsw_draft_read(&draft, cache_channel("cache", 0));
-    }
+    lsw_draft_read_cache(&draft);
     draft.cost = (double)tile->texels * (order->samples + 16);
     LSW_PUSH(&draft.outputs, tile_channel(tile, false));
     return lsw_draft_add(&draft, job, error);
@@ -82,7 +78,8 @@ static lsw_status add_gather(const lsw_plan *plan, const lsw_tile *tile, lsw_job
 static lsw_status add_filter(const lsw_plan_work *work, const lsw_tile *tile, lsw_job *job,
                              lsw_error *error)
 {
-    lsw_draft draft = lsw_draft_start(work, LSW_PASS_FILTER, "filter", name_of(work, tile));
+    lsw_draft draft =
+        lsw_draft_start(work, LSW_PASS_FILTER, "filter", lsw_tile_subject(work, tile));
     draft.order.filter = filter_of(work->settings);
     draft.cost = 20.0 * tile->texels;
     lsw_draft_read(&draft, tile_channel(tile, false));
@@ -102,7 +99,8 @@ static lsw_status add_bundle(const lsw_plan *plan, const lsw_bundle *bundle, lsw
     for (uint32_t i = 0; filtered && i < bundle->tile_count; i++) {
         LSW_TRY(add_filter(work, &tiles[i], job, error));
     }
-    lsw_draft draft = lsw_draft_start(work, LSW_PASS_FINISH, "finish", name_of(work, tiles));
+    lsw_draft draft =
+        lsw_draft_start(work, LSW_PASS_FINISH, "finish", lsw_tile_subject(work, tiles));
     draft.order.filter = filter_of(work->settings);
     draft.order.padding = work->settings->padding;
     ask_for_layers(work->settings, &draft.order);
@@ -112,6 +110,9 @@ static lsw_status add_bundle(const lsw_plan *plan, const lsw_bundle *bundle, lsw
     }
     for (uint32_t i = 0; i < bundle->tile_count; i++) {
         lsw_draft_read(&draft, tile_channel(&tiles[i], filtered));
+        if (tiles[i].lights.count > 0) {
+            lsw_draft_read(&draft, lsw_field_channel(&tiles[i]));
+        }
     }
     lsw_channel_name tmap = plan->mappings[bundle->mappings.items[0]].channel;
     LSW_PUSH(&draft.outputs, tmap);
@@ -133,6 +134,8 @@ lsw_status lsw_plan_add_to_job(lsw_plan *plan, lsw_job *job, lsw_error *error)
             LSW_TRY(add_gather(plan, &work->tiles.items[i], job, error));
         }
     }
+    LSW_TRY(lsw_add_stationary_tasks(plan, job, error));
+    LSW_TRY(lsw_add_probe_tasks(plan, job, error));
     for (size_t i = 0; i < work->bundles.count; i++) {
         if (work->bundles.items[i].baked) {
             LSW_TRY(add_bundle(plan, &work->bundles.items[i], job, error));

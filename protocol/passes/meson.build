@@ -1,1 +1,1 @@
-program_sources += files('charts.c', 'clip.c', 'order.c')
+program_sources += files('charts.c', 'clip.c', 'order.c', 'reach.c')

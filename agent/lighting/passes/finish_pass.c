@@ -4,6 +4,7 @@
 #include "agent/lighting/finish/seams.h"
 #include "agent/lighting/finish/thumbnail.h"
 #include "agent/lighting/passes/passes.h"
+#include "agent/lighting/shadows/shadow_map.h"
 #include "common/guid.h"
 
 static lsw_canvas paint(const lsw_errand *errand, const lsw_sheets *sheets, bool unfiltered)
@@ -56,8 +57,8 @@ static void take_notes(lsw_sheets *sheets, const lsw_canvas *canvas, lsw_baked_m
                                             sizeof(lsw_guid), lsw_guid_compare);
 }
 
-static void finish_mapping(lsw_errand *errand, lsw_sheets *sheets, lsw_buffer *tmap,
-                           lsw_buffer *thumbnail)
+static void finish_mapping(lsw_errand *errand, lsw_sheets *sheets, const lsw_fields *fields,
+                           lsw_buffer *tmap, lsw_buffer *thumbnail)
 {
     uint64_t start_ns = uv_hrtime();
     const lsw_order *order = &errand->order;
@@ -71,6 +72,7 @@ static void finish_mapping(lsw_errand *errand, lsw_sheets *sheets, lsw_buffer *t
         .guid = charts->mapping, .size_x = charts->width, .size_y = charts->height};
     lsw_canvas_to_lightmap(&canvas, order->direction, order->ao_distance > 0, &mapping.lightmap);
     take_notes(sheets, &canvas, &mapping);
+    lsw_add_shadow_maps(fields, &canvas, order->padding, &mapping);
     mapping.execution_seconds = (double)(uv_hrtime() - start_ns) * 1e-9;
     lsw_tmap_put(tmap, &mapping);
     if (thumbnail != NULL) {
@@ -85,23 +87,31 @@ static void get_sheets(lsw_reader *reader, void *sheets)
     lsw_sheets_get(reader, sheets);
 }
 
+static void get_fields(lsw_reader *reader, void *fields)
+{
+    lsw_fields_get(reader, fields);
+}
+
 lsw_status lsw_run_finish(lsw_errand *errand)
 {
     const lsw_order *order = &errand->order;
     bool pictured = lsw_task_describe(errand->task)->output_count > 1;
     lsw_sheets sheets = {0};
+    lsw_fields fields = {0};
     lsw_buffer tmap = {0};
     lsw_buffer thumbnail = {0};
     lsw_status status = lsw_errand_read_all(errand, "texels", get_sheets, &sheets);
+    status = status == LSW_OK ? lsw_errand_read_all(errand, "field", get_fields, &fields) : status;
     lsw_tmap_begin(&tmap, (uint32_t)order->stretches.count);
     for (size_t i = 0; status == LSW_OK && i < order->stretches.count; i++) {
         lsw_task_progress(errand->task, (double)i / (double)order->stretches.count);
         status = lsw_errand_need_charts(errand, order->stretches.items[i].charts);
         if (status == LSW_OK) {
-            finish_mapping(errand, &sheets, &tmap, pictured && i == 0 ? &thumbnail : NULL);
+            finish_mapping(errand, &sheets, &fields, &tmap, pictured && i == 0 ? &thumbnail : NULL);
         }
     }
     lsw_sheets_free(&sheets);
+    lsw_fields_free(&fields);
     status = status == LSW_OK ? lsw_errand_write(errand, 0, &tmap) : status;
     status = status == LSW_OK && pictured ? lsw_errand_write(errand, 1, &thumbnail) : status;
     lsw_buffer_free(&tmap);

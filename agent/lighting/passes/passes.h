@@ -10,5 +10,11 @@ lsw_status lsw_run_solve(lsw_errand *errand);
 lsw_status lsw_run_gather(lsw_errand *errand);
 lsw_status lsw_run_filter(lsw_errand *errand);
 lsw_status lsw_run_finish(lsw_errand *errand);
+lsw_status lsw_run_edges(lsw_errand *errand);
+lsw_status lsw_run_field(lsw_errand *errand);
+lsw_status lsw_run_depths(lsw_errand *errand);
+lsw_status lsw_run_join(lsw_errand *errand);
+lsw_status lsw_run_probes(lsw_errand *errand);
+lsw_status lsw_run_fill(lsw_errand *errand);
 
 #endif

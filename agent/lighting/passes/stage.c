@@ -132,6 +132,16 @@ lsw_status lsw_errand_need_charts(lsw_errand *errand, lsw_guid charts)
     return LSW_OK;
 }
 
+lsw_status lsw_errand_draw(lsw_errand *errand, size_t stretch, lsw_raster *raster)
+{
+    *raster = (lsw_raster){0};
+    const lsw_stretch *drawn = &errand->order.stretches.items[stretch];
+    LSW_TRY(lsw_errand_need_charts(errand, drawn->charts));
+    lsw_task_progress(errand->task, (double)stretch / (double)errand->order.stretches.count);
+    return lsw_raster_make(&errand->stage->geometry, &errand->charts, drawn->first, drawn->count,
+                           raster, &errand->error);
+}
+
 lsw_status lsw_errand_read(lsw_errand *errand, lsw_channel_ref channel, lsw_record_reader *get,
                            void *record)
 {

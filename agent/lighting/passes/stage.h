@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "agent/lighting/cache/cache.h"
-#include "protocol/passes/charts.h"
+#include "agent/lighting/texels/raster.h"
 #include "protocol/passes/order.h"
 
 typedef struct lsw_stage_part {
@@ -49,6 +49,9 @@ lsw_status lsw_errand_need_cache(lsw_errand *errand);
 
 /** Loads `errand->charts`. */
 lsw_status lsw_errand_need_charts(lsw_errand *errand, lsw_guid charts);
+
+/** Draws one of the order's stretches. Free `raster` even after a failure. */
+lsw_status lsw_errand_draw(lsw_errand *errand, size_t stretch, lsw_raster *raster);
 
 typedef void lsw_record_reader(lsw_reader *reader, void *record);
 

@@ -24,13 +24,9 @@ static bool report(void *context, double done)
 static lsw_status gather_stretch(lsw_errand *errand, size_t index, lsw_sheets *sheets)
 {
     const lsw_stage *stage = errand->stage;
-    const lsw_stretch *stretch = &errand->order.stretches.items[index];
-    LSW_TRY(lsw_errand_need_charts(errand, stretch->charts));
     progress at = {errand, index};
-    report(&at, 0);
     lsw_raster raster;
-    lsw_status status = lsw_raster_make(&stage->geometry, &errand->charts, stretch->first,
-                                        stretch->count, &raster, &errand->error);
+    lsw_status status = lsw_errand_draw(errand, index, &raster);
     if (status == LSW_OK) {
         lsw_gather gather = {&errand->order,
                              &errand->rays,

@@ -88,9 +88,7 @@ static void draw_piece(drawing *state, lsw_piece piece)
 
 static vec2s shard_point(const lsw_shard *shard, vec2s square)
 {
-    vec2s at = shard->parallelogram ? square : lsw_in_triangle(square);
-    return lsw_vec2(shard->corner.x + at.x * shard->side_a.x + at.y * shard->side_b.x,
-                    shard->corner.y + at.x * shard->side_a.y + at.y * shard->side_b.y);
+    return lsw_shard_at(shard, shard->parallelogram ? square : lsw_in_triangle(square));
 }
 
 static void locate_texel(lsw_raster *raster, size_t texel)

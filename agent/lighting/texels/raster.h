@@ -16,6 +16,13 @@ typedef struct lsw_shard {
     vec2s side_a, side_b;
 } lsw_shard;
 
+/** The weights in its facet of a shard's point; (0, 0), (1, 0) and (0, 1) are corners. */
+static inline vec2s lsw_shard_at(const lsw_shard *shard, vec2s at)
+{
+    return lsw_vec2(shard->corner.x + at.x * shard->side_a.x + at.y * shard->side_b.x,
+                    shard->corner.y + at.x * shard->side_a.y + at.y * shard->side_b.y);
+}
+
 typedef struct lsw_footprint {
     uint16_t x, y;
     float coverage;
