@@ -103,6 +103,31 @@ static void give_up(lsw_cli *cli, lsw_job_id job)
     }
 }
 
+lsw_status lsw_bake_follow(lsw_cli *cli, lsw_job_id job, bool shared, lsw_wait_options options,
+                           lsw_error *error)
+{
+    if (shared) {
+        lsw_session_remember_job(cli, job);
+        lsw_log("submitted job %" PRIu64, job);
+    }
+    lsw_session_defer_interrupts(cli);
+    options.timeout_ms = cli->job.timeout_ms;
+    lsw_status status = lsw_session_wait(cli, job, options, error);
+    if (status != LSW_E_CANCELLED && status != LSW_E_TIMEOUT) {
+        return status;
+    }
+    bool detaches = lsw_interrupt_pending() && cli->bake.detach && shared;
+    if (!detaches) {
+        give_up(cli, job);
+    }
+    if (lsw_interrupt_pending()) {
+        lsw_error_set(error, status, "interrupted; job %" PRIu64 " %s", job,
+                      detaches ? "goes on, and 'lightswarm job collect' will fetch it"
+                               : "is cancelled, and its finished tasks are kept");
+    }
+    return status;
+}
+
 lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
                         lsw_wait_options options, lsw_error *error)
 {
@@ -111,26 +136,7 @@ lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
         LSW_TRY(lsw_private_farm_connect(farm, &cli->client, error));
     }
     LSW_TRY(lsw_bake_submit(cli, bake, error));
-    if (shared) {
-        lsw_session_remember_job(cli, bake->job);
-        lsw_log("submitted job %" PRIu64, bake->job);
-    }
-    lsw_session_defer_interrupts(cli);
-    options.timeout_ms = cli->job.timeout_ms;
-    lsw_status status = lsw_session_wait(cli, bake->job, options, error);
-    if (status != LSW_E_CANCELLED && status != LSW_E_TIMEOUT) {
-        return status;
-    }
-    bool detaches = lsw_interrupt_pending() && cli->bake.detach && shared;
-    if (!detaches) {
-        give_up(cli, bake->job);
-    }
-    if (lsw_interrupt_pending()) {
-        lsw_error_set(error, status, "interrupted; job %" PRIu64 " %s", bake->job,
-                      detaches ? "goes on, and 'lightswarm job collect' will fetch it"
-                               : "is cancelled, and its finished tasks stay cached");
-    }
-    return status;
+    return lsw_bake_follow(cli, bake->job, shared, options, error);
 }
 
 lsw_status lsw_bake_collect(lsw_cli *cli, const lsw_bake *bake, lsw_error *error)

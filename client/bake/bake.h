@@ -33,8 +33,12 @@ lsw_status lsw_bake_dry_run(lsw_cli *cli, lsw_bake *bake, lsw_error *error);
 
 lsw_status lsw_bake_submit(lsw_cli *cli, lsw_bake *bake, lsw_error *error);
 
-/** Submits a prepared bake and waits until it is done; a job that is given up is cancelled. `farm`
- * is the private one, or zeroed. */
+/** Waits until a job that was just submitted is done; one that is given up is cancelled. The farm
+ * is `shared` unless it is a private one. */
+lsw_status lsw_bake_follow(lsw_cli *cli, lsw_job_id job, bool shared, lsw_wait_options options,
+                           lsw_error *error);
+
+/** Submits a prepared bake and follows it. `farm` is the private one, or zeroed. */
 lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
                         lsw_wait_options options, lsw_error *error);
 

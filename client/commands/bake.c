@@ -57,16 +57,38 @@ static lsw_status open_farm(lsw_cli *cli, lsw_private_farm *farm, lsw_error *err
     return status;
 }
 
+static lsw_status run_tasks(lsw_cli *cli, lsw_error *error)
+{
+    const char *path = cli->operands.items[0];
+    if (cli->bake.watch || cli->bake.only.count > 0) {
+        return lsw_error_set(error, LSW_E_INPUT,
+                             "--watch and --only are for scenes, but %s names a worker", path);
+    }
+    if (!cli->job.dry_run && (cli->farm.coordinator == NULL || cli->bake.private_farm)) {
+        return lsw_error_set(error, LSW_E_INPUT,
+                             "%s names a worker, but a private farm only lights scenes; name a "
+                             "farm with --coordinator",
+                             path);
+    }
+    if (!cli->job.dry_run) {
+        LSW_TRY(lsw_output_check(cli->output, error));
+    }
+    lsw_job_id id = 0;
+    LSW_TRY(lsw_task_job_submit(cli, &id, error));
+    if (cli->job.dry_run) {
+        return LSW_OK;
+    }
+    /* A failed job's logs and outputs are collected too, and then its cause is given. */
+    lsw_status waited = lsw_bake_follow(cli, id, true, (lsw_wait_options){0}, error);
+    LSW_TRY(waited == LSW_E_FAILED ? LSW_OK : waited);
+    lsw_job_status job;
+    LSW_TRY(lsw_client_status(cli->client, id, &job, error));
+    return lsw_task_job_collect(cli, &job, error);
+}
+
 static lsw_status bake_on(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake, lsw_error *error)
 {
-    if (lsw_bake_load(cli, bake, error) != LSW_OK) {
-        if (lsw_task_file_names_worker(cli->operands.items[0])) {
-            lsw_error_set(error, LSW_E_INPUT,
-                          "%s names a worker, so it is no bake; run it with 'lightswarm submit'",
-                          cli->operands.items[0]);
-        }
-        return LSW_E_INPUT;
-    }
+    LSW_TRY(lsw_bake_load(cli, bake, error));
     if (cli->job.dry_run) {
         return lsw_bake_dry_run(cli, bake, error);
     }
@@ -86,6 +108,9 @@ static lsw_status bake_on(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake, 
 
 static lsw_status run_bake(lsw_cli *cli, lsw_error *error)
 {
+    if (lsw_task_file_names_worker(cli->operands.items[0])) {
+        return run_tasks(cli, error);
+    }
     lsw_private_farm farm = {0};
     lsw_bake bake = {0};
     lsw_status status = bake_on(cli, &farm, &bake, error);
@@ -107,7 +132,8 @@ const lsw_cli_command lsw_bake_command = {
     .details = "Submits the scene, waits, and collects the result. Unless a farm is named, a "
                "private one runs on this machine for as long as the bake. Work that was done "
                "before is not done again, and what the folder held stays whole until the new "
-               "result is complete.",
+               "result is complete.\nOn a farm that is named, the job file may instead name a "
+               "'worker' and list tasks for it.",
     .examples =
         {{"A quick look", "lightswarm bake level.glb -o baked --quality preview"},
          {"Bake again on each save", "lightswarm bake job.yaml -o baked --watch"},

@@ -63,7 +63,7 @@ START_TEST(bad_input_gets_one_line_and_status_2)
     rewrite_small_job("meshes: {'*': {lightmap: false}}\n");
     expect_refusal(RUN("bake", "job.yaml", "-o", "out"), 2, "lightmap");
     test_write("job.yaml", "worker: resize\n");
-    expect_refusal(RUN("bake", "job.yaml", "-o", "out"), 2, "lightswarm submit");
+    expect_refusal(RUN("bake", "job.yaml", "-o", "out"), 2, "name a farm");
     ck_assert_int_ne(access("out", F_OK), 0);
 }
 END_TEST

@@ -12,8 +12,7 @@
 static test_process *run_job(const char *text)
 {
     test_write("tasks.yaml", text);
-    RUN_OK("submit", "tasks.yaml", "--max-attempts", "1");
-    return RUN("job", "collect", "last", "--wait", "-o", "out");
+    return RUN("bake", "tasks.yaml", "--max-attempts", "1", "-o", "out");
 }
 
 static uint64_t cached_tasks(void)
