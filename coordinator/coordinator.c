@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "common/log.h"
+#include "coordinator/http/http.h"
 #include "coordinator/server/server.h"
 #include "protocol/link/address.h"
 #include "protocol/link/greeting.h"
@@ -19,6 +20,7 @@ enum {
 
 struct lsw_coordinator {
     lsw_server server;
+    lsw_http *http; /* or NULL */
     uv_async_t stop_signal;
     pthread_t thread;
     lsw_address_text address;
@@ -28,6 +30,9 @@ struct lsw_coordinator {
 static void on_stop(uv_async_t *signal)
 {
     lsw_coordinator *self = signal->data;
+    if (self->http != NULL) {
+        lsw_http_stop(self->http);
+    }
     lsw_server_stop(&self->server);
     uv_close((uv_handle_t *)signal, NULL);
 }
@@ -55,10 +60,29 @@ static lsw_status check_timeout(uint64_t timeout_ms, const char *name, lsw_error
     return LSW_OK;
 }
 
+static lsw_status start_http(lsw_coordinator *self, lsw_coordinator_config config, lsw_error *error)
+{
+    if (config.http != NULL ? strcmp(config.http, "off") == 0 : config.private_farm) {
+        return LSW_OK;
+    }
+    bool was_asked_for = config.http != NULL || config.http_token_file != NULL;
+    config.http = config.http != NULL ? config.http : LSW_DEFAULT_HTTP_ADDRESS;
+    config.store = self->server.store.db->folder;
+    lsw_status status =
+        lsw_http_start(&self->server.loop, &self->server, &config, &self->http, error);
+    /* A second farm on one machine should not fail for want of a port that nobody named. */
+    if (status != LSW_OK && !was_asked_for) {
+        lsw_log("%s; there is no dashboard unless --http names another address", error->message);
+        return LSW_OK;
+    }
+    return status;
+}
+
 static lsw_status launch(lsw_coordinator *self, const lsw_coordinator_config *config,
                          lsw_error *error)
 {
     LSW_TRY(lsw_server_open(&self->server, config, &self->key_file, error));
+    LSW_TRY(start_http(self, *config, error));
     struct sockaddr_storage bound = {0};
     uv_tcp_getsockname(&self->server.listener, (struct sockaddr *)&bound, &(int){sizeof bound});
     self->address = lsw_address_format(&bound);
@@ -121,6 +145,9 @@ static void announce(const lsw_coordinator *self)
     if (strncmp(bound.host, "127.", 4) == 0 || strcmp(bound.host, "::1") == 0) {
         lsw_log("that is loopback only; for other machines, start with --listen 0.0.0.0:%s",
                 bound.port);
+    }
+    if (self->http != NULL) {
+        lsw_log("the dashboard is at %s", lsw_http_url(self->http));
     }
     lsw_identity identity = lsw_identity_of_process();
     char *address = everywhere ? lsw_format("%s:%s", identity.host, bound.port)

@@ -12,3 +12,4 @@ program_sources += files(
   'store/bodies.c', 'store/channels.c', 'store/crew.c', 'store/db.c', 'store/gc.c', 'store/jobs.c',
   'store/keys.c', 'store/store.c', 'store/verify.c',
 )
+subdir('http')

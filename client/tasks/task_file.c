@@ -44,7 +44,12 @@ static const char *const other_task_keys[] = {"name",   "range",   "each",  "arg
 
 lsw_channel_name lsw_task_output_channel(const char *path)
 {
-    return (lsw_channel_name){lsw_guid_of(path, strlen(path)), 1, "file"};
+    lsw_guid guid = lsw_guid_of(path, strlen(path));
+    const char *extension = strrchr(path, '.');
+    /* The dashboard shows channels of this kind as pictures. */
+    return extension != NULL && strcasecmp(extension, ".png") == 0
+               ? (lsw_channel_name){guid, 1, "png"}
+               : (lsw_channel_name){guid, 1, "file"};
 }
 
 lsw_channel_name lsw_task_index_channel(void)

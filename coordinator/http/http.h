@@ -10,6 +10,8 @@
 #include "coordinator/coordinator.h"
 #include "coordinator/observe.h"
 
+#define LSW_DEFAULT_HTTP_ADDRESS "127.0.0.1:7441"
+
 typedef struct lsw_http lsw_http;
 
 /** Call it on the loop's thread, or before the loop runs. It uses `http`, which must be an address,

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import { createServer, get } from 'node:http';
 import { tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,7 +16,7 @@ import { chromium } from 'playwright-core';
 export const source = fileURLToPath(new URL('../..', import.meta.url));
 export const program = process.env.LIGHTSWARM_PROGRAM ?? join(source, 'build/lightswarm');
 
-const PATIENCE_MS = 120000;
+const PATIENCE_MS = 60000;
 
 /** @type {WeakMap<Scope, (() => unknown)[]>} */
 const cleanups = new WeakMap();
@@ -177,4 +177,17 @@ export async function openPage(scope, options = {}) {
     }
   });
   return { page, problems };
+}
+
+/**
+ * Unlike fetch, this sends the path and the Host header as they are given.
+ * @param {string} url
+ * @param {string} path
+ * @param {Record<string, string>} [headers]
+ * @returns {Promise<number>}
+ */
+export async function statusOf(url, path, headers = {}) {
+  const [response] = await once(get(url, { path, headers, agent: false }), 'response');
+  response.resume();
+  return response.statusCode;
 }

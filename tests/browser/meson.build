@@ -1,6 +1,9 @@
 # Each NAME_test.js is a program for node:test.
 node = find_program('node', required: false, disabler: true)
 foreach name : [
+  'api_test',
+  'dashboard_test',
+  'viewer_test',
 ]
   test(
     name, node, args: ['--test-reporter=tap', files(name + '.js')], suite: 'browser',

@@ -1,0 +1,195 @@
+// The farm's page: its queue, agents and store.
+
+import { get, isActive, keepUpdating, now } from './api.js';
+import { byId, element, onButton, plain, show } from './dom.js';
+import { ago, bytes, count, duration, several } from './format.js';
+import { badge, bar, empty, gauge, more, table, tile, titled, toneOf } from './parts.js';
+
+/** @import {Agent, Farm, Job} from './api.js' */
+/** @import {Column} from './parts.js' */
+
+const filter = /** @type {HTMLInputElement} */ (byId('agent-filter'));
+const limits = { queue: 10, agents: 25, history: 10 };
+
+/** @type {[Farm, Agent[], Job[]]} */
+let latest;
+
+/** @param {Job} job */
+function jobCell(job) {
+  const number = plain('span.soft', `#${job.id} `);
+  const note = [job.worker, job.warnings > 0 && several(job.warnings, 'warning')];
+  return [
+    element('a.name', { href: `jobs/${job.id}`, title: job.name }, number, job.name),
+    titled('small', job.reason || note.filter(Boolean).join(' · ')),
+  ];
+}
+
+/** @type {Column<Job>[]} */
+const queueColumns = [
+  ['Job', '', jobCell],
+  ['State', '.medium.minor', (job) => badge(job.state)],
+  ['Group', '.narrow.extra', (job) => job.group],
+  ['Priority', '.narrow.number.extra', (job) => String(job.priority)],
+  ['Tasks', '.wide.number.extra', (job) => `${count(job.tasks_done)} / ${count(job.tasks)}`],
+  ['Progress', '.wide', (job) => gauge(job.progress)],
+  [
+    'Time left',
+    '.narrow.number.minor',
+    (job) => (job.seconds_remaining === null ? '–' : duration(job.seconds_remaining)),
+  ],
+];
+
+/** @type {Column<Job>[]} */
+const historyColumns = [
+  ['Job', '', jobCell],
+  ['State', '.medium', (job) => badge(job.state)],
+  ['Tasks', '.narrow.number.extra', (job) => count(job.tasks)],
+  ['Cached', '.narrow.number.extra', (job) => count(job.tasks_cached)],
+  ['Took', '.wide.number.minor', (job) => duration(job.seconds)],
+  ['Submitted', '.medium.number.minor', (job) => ago(now - job.submitted)],
+];
+
+/** @param {Agent} agent */
+function workCell({ running }) {
+  if (running.length === 0) {
+    return plain('span.soft', '–');
+  }
+  const jobs = [...new Set(running.map(({ job }) => job))];
+  const work = new Set(running.map(({ stage, subject }) => `${stage} ${subject}`.trim()));
+  return [
+    ...jobs.map((job) => element('a.name', { href: `jobs/${job}` }, `#${job} `)),
+    titled('span', [...work].slice(0, 8).join(', ')),
+  ];
+}
+
+/** @type {Column<Agent>[]} */
+const agentColumns = [
+  [
+    'Agent',
+    '',
+    (agent) => [
+      titled('span.name', agent.name),
+      titled('small', `${agent.group} · ${agent.version}`),
+    ],
+  ],
+  ['State', '.medium', (agent) => badge(agent.state)],
+  ['Current work', '.extra', workCell],
+  [
+    'Threads',
+    '.wide',
+    ({ tasks_running: busy, threads }) => gauge(busy / threads, 'busy', `${busy} / ${threads}`),
+  ],
+  [
+    'Load',
+    '.medium.minor',
+    ({ load, state }) => (state === 'gone' ? plain('span.soft', '–') : gauge(load, 'calm')),
+  ],
+  ['Tasks done', '.narrow.number.extra', (agent) => count(agent.tasks_done)],
+  ['Last seen', '.medium.number.minor', (agent) => ago(now - agent.last_seen)],
+];
+
+/**
+ * @template Row
+ * @param {keyof limits} list
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ * @param {Node | null} ifEmpty
+ */
+function showList(list, columns, rows, ifEmpty) {
+  const shown = rows.slice(0, limits[list]);
+  show(list, rows.length > 0 ? table(columns, shown) : ifEmpty, more(shown.length, rows.length));
+}
+
+function showTiles() {
+  const [farm, agents, jobs] = latest;
+  const present = agents.filter(({ state }) => state !== 'gone');
+  const states = [...new Set(agents.map(({ state }) => state))].sort().reverse();
+  const census = states.map((each) => `${agents.filter((a) => a.state === each).length} ${each}`);
+  const { bytes: used, max_size: limit, free_bytes: free } = farm.store;
+  const room = Math.min(limit, used + free);
+  show(
+    'tiles',
+    tile('Agents', count(present.length), 'connected', census.join(', ') || 'None has joined'),
+    tile(
+      'Threads',
+      count(farm.tasks_running),
+      `of ${count(farm.threads)} busy`,
+      bar(farm.tasks_running / farm.threads),
+    ),
+    tile(
+      'Tasks',
+      count(farm.tasks_queued),
+      'queued',
+      `in ${several(jobs.filter(isActive).length, 'job')}`,
+    ),
+    tile(
+      'Store',
+      bytes(used),
+      `of ${bytes(room)}`,
+      bar(used / room, used > 0.9 * room ? 'warn' : 'busy'),
+    ),
+  );
+  show('version', `lightswarm ${farm.version}, started ${ago(now - farm.started)}`);
+}
+
+function showAgents() {
+  const [, agents] = latest;
+  const words = filter.value.toLowerCase().split(' ');
+  /** @param {Agent} agent Those in trouble come first, and those that have left last. */
+  const rank = ({ state }) => (toneOf(state) === 'bad' ? 0 : state === 'gone' ? 2 : 1);
+  const matching = agents
+    .filter(({ name, group, state, version }) =>
+      words.every((word) => `${name} ${group} ${state} ${version}`.toLowerCase().includes(word)),
+    )
+    .sort((a, b) => rank(a) - rank(b));
+  filter.hidden = agents.length === 0;
+  show('agent-count', agents.length > 0 && count(agents.length));
+  showList(
+    'agents',
+    agentColumns,
+    matching,
+    agents.length > 0
+      ? empty('No agent matches', 'The filter looks at names, groups, states and versions.')
+      : empty(
+          'No agents yet',
+          'On each machine, with the key from the store:',
+          'lightswarm agent start --coordinator HOST:PORT --key-file farm.key',
+        ),
+  );
+}
+
+function showJobs() {
+  const [, , jobs] = latest;
+  const queue = jobs.filter(isActive).sort((a, b) => b.priority - a.priority || a.id - b.id);
+  const ended = jobs.filter((job) => !isActive(job)).reverse();
+  show('queue-count', queue.length > 0 && count(queue.length));
+  showList(
+    'queue',
+    queueColumns,
+    queue,
+    empty('Nothing is queued', 'Send the farm a scene to bake:', 'lightswarm submit scene.glb'),
+  );
+  byId('history-card').hidden = ended.length === 0;
+  show('history-count', count(ended.length));
+  showList('history', historyColumns, ended, null);
+}
+
+function showAll() {
+  showTiles();
+  showAgents();
+  showJobs();
+}
+
+filter.addEventListener('input', showAgents);
+for (const list of /** @type {(keyof limits)[]} */ (Object.keys(limits))) {
+  onButton(list, () => {
+    limits[list] *= 4;
+    showAll();
+  });
+}
+
+keepUpdating(async () => {
+  latest = await Promise.all([get('farm'), get('agents'), get('jobs')]);
+  showAll();
+  return 1000;
+});

@@ -1,0 +1,214 @@
+// A job's page.
+
+import { apiUrl, get, isActive, keepUpdating, now, Refusal } from '../api.js';
+import { byId, element, onButton, plain, show } from '../dom.js';
+import { count, date, duration, percent, several } from '../format.js';
+import { badge, bar, empty, gauge, more, table, tile, titled, toneOf } from '../parts.js';
+import { Channels } from './channels.js';
+import { endOf, hasFailed, History } from './history.js';
+import { Log } from './log.js';
+import { Timeline } from './timeline.js';
+
+/** @import {JobInFull} from '../api.js' */
+/** @import {Attempt} from './history.js' */
+
+const COSTLIEST = 6;
+
+const id = Number(location.pathname.split('/').pop());
+const history = new History();
+const timeline = new Timeline(history);
+const channels = new Channels(id, history);
+const log = new Log(id);
+let troubleLimit = 5;
+let channelsReadAt = '';
+
+/** @type {JobInFull | undefined} */
+let shown;
+
+/** @param {JobInFull} job */
+function showSummary(job) {
+  const { state, tasks_done: done, tasks_cached: cached, seconds_remaining: remaining } = job;
+  const facts = [
+    `Worker ${job.worker}`,
+    `group ${job.group}`,
+    `priority ${job.priority}`,
+    `submitted ${date(job.submitted)}`,
+  ];
+  document.title = `${isActive(job) ? percent(job.progress) : state} · ${job.name} · lightswarm`;
+  show(
+    'title',
+    plain('h1', job.name || `Job ${id}`),
+    badge(state),
+    plain('p.soft', facts.join(' · ')),
+  );
+  Object.assign(byId('reason'), { hidden: !job.reason, className: `notice ${toneOf(state)}` });
+  show('reason', job.reason);
+  const counters = Object.entries(job.counters).map(([name, value]) => `${count(value)} ${name}`);
+  show(
+    'tiles',
+    tile('Progress', percent(job.progress), '', bar(job.progress, toneOf(state))),
+    isActive(job)
+      ? tile(
+          'Time left',
+          remaining === null ? '–' : duration(remaining),
+          '',
+          `${duration(job.seconds)} so far`,
+        )
+      : tile('Took', duration(job.seconds), '', `on ${several(history.lanes.size, 'agent')}`),
+    tile(
+      'Tasks',
+      count(done),
+      `of ${count(job.tasks)}`,
+      `${count(job.tasks_running)} running, ${count(cached)} cached`,
+    ),
+    tile(
+      'Thread time',
+      duration(history.threadSeconds),
+      '',
+      counters.join(', ') || 'over all agents',
+    ),
+  );
+  show(
+    'no-lanes',
+    history.lanes.size === 0 &&
+      (isActive(job)
+        ? empty('No task has started', 'Each thread of each agent gets a lane here.')
+        : empty(
+            'No task was run',
+            cached > 0 ? 'Its results came from the cache.' : 'It ended first.',
+          )),
+  );
+}
+
+/** @param {JobInFull} job */
+function showCosts(job) {
+  show(
+    'stages',
+    table(
+      [
+        ['Stage', '', ({ name }) => titled('span.name', name || 'tasks')],
+        [
+          'Progress',
+          '.minor',
+          ({ done, tasks }) => bar(done / tasks, done < tasks ? 'busy' : 'good'),
+        ],
+        ['Tasks', '.wide.number', ({ done, tasks }) => `${count(done)} / ${count(tasks)}`],
+        ['Work', '.narrow.number', ({ seconds }) => (seconds > 0 ? duration(seconds) : '–')],
+      ],
+      job.stages,
+    ),
+  );
+  const costs = [...history.costs.values()].sort((a, b) => b.seconds - a.seconds);
+  const total = costs.reduce((sum, { seconds }) => sum + seconds, 0);
+  const [noun, nouns] = job.worker === 'lighting' ? ['Mesh', 'meshes'] : ['Subject', 'subjects'];
+  show('costliest-title', `Costliest ${nouns}`);
+  show(
+    'costliest',
+    costs.length === 0
+      ? empty('Nothing measured', 'Tasks that have run are added up here.')
+      : table(
+          [
+            [noun, '', ({ name }) => titled('span.name', name)],
+            ['Share', '.wide', ({ seconds }) => gauge(seconds / total || 0)],
+            ['Tasks', '.narrow.number.minor', ({ tasks }) => count(tasks)],
+            ['Work', '.narrow.number', ({ seconds }) => duration(seconds)],
+          ],
+          costs.slice(0, COSTLIEST),
+        ),
+  );
+}
+
+/** @param {Attempt[]} attempts All those at one task. */
+function story(attempts) {
+  return attempts
+    .map((attempt) => {
+      const verb = attempt.duplicate ? 'copy ' : attempt.retry ? 'retry ' : '';
+      const seconds = duration(endOf(attempt) - attempt.start);
+      return `${verb}${attempt.outcome} on ${attempt.agent} (${seconds})`;
+    })
+    .join(' → ');
+}
+
+function showTroubles() {
+  const tasks = [...history.troubled];
+  const rows = tasks
+    .slice(-troubleLimit)
+    .reverse()
+    .map((task) => history.attemptsAt(task))
+    .filter((attempts) => attempts.length > 0);
+  byId('troubles-card').hidden = rows.length === 0;
+  show('trouble-count', count(tasks.length));
+  show(
+    'troubles',
+    table(
+      [
+        [
+          'Task',
+          '',
+          (attempts) => {
+            const [{ task, stage, subject }] = attempts;
+            const name = plain('span.name', plain('span.soft', `${task} `), `${stage} ${subject}`);
+            return [name, titled('small', story(attempts))];
+          },
+        ],
+        [
+          'Trouble',
+          '.medium',
+          (attempts) => badge(attempts.find(hasFailed)?.outcome ?? 'straggler'),
+        ],
+        ['', '.narrow.number.minor', ([{ task }]) => element('button', { value: task }, 'Show')],
+      ],
+      rows,
+    ),
+    more(Math.min(troubleLimit, tasks.length), tasks.length),
+  );
+}
+
+async function update() {
+  /** @type {JobInFull} */
+  const job = await get(`jobs/${id}`);
+  if (shown !== undefined && shown.submitted !== job.submitted) {
+    location.reload(); // Another store has taken this address.
+  }
+  shown = job;
+  const [moreAttempts, moreLog] = await Promise.all([history.read(id), log.read()]);
+  history.setRunning(moreAttempts ? [] : job.running, now);
+  showSummary(job);
+  showCosts(job);
+  showTroubles();
+  timeline.redraw();
+  const stand = `${job.state} ${job.tasks_done}`;
+  if (!moreAttempts && stand !== channelsReadAt) {
+    await channels.read();
+    channelsReadAt = stand;
+  }
+  return moreAttempts || moreLog ? 0 : isActive(job) ? 500 : 2000;
+}
+
+/** @param {unknown} error */
+function showMissing(error) {
+  if (!(error instanceof Refusal && error.status === 404)) {
+    throw error;
+  }
+  const why = 'It was removed, or made way for newer jobs, or has not been submitted.';
+  document
+    .querySelector('main')
+    ?.replaceChildren(plain('div.card', empty(`There is no job ${id}`, why)));
+  return Infinity;
+}
+
+show('crumb', `Job ${id}`);
+show(
+  'links',
+  element('a', { href: apiUrl(`jobs/${id}`) }, 'This job as JSON'),
+  plain('code', `lightswarm job show ${id} --trace trace.json`),
+);
+onButton('troubles', (value) => {
+  if (value === 'more') {
+    troubleLimit *= 4;
+    showTroubles();
+  } else {
+    timeline.reveal(Number(value));
+  }
+});
+keepUpdating(() => update().catch(showMissing));

@@ -1,0 +1,246 @@
+// Draws the part of a timeline that is in sight. The cost follows that part, not the job.
+
+import { duration } from '../format.js';
+import { endOf, hasFailed } from './history.js';
+
+/** @import {Attempt, History} from './history.js' */
+
+/**
+ * An agent's lanes. Places are in CSS pixels from the top of the first.
+ * @typedef {{agent: string, top: number, bottom: number, lanes: Attempt[][]}} Band
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {Map<string, Band>} bands
+ * @property {number} laneHeight
+ * @property {number} width
+ * @property {number} height
+ * @property {number} left The width of the agents' names.
+ * @property {number} scroll
+ * @property {number} from The times at the two edges.
+ * @property {number} to
+ */
+
+export const AXIS_HEIGHT = 22;
+
+const PHASES = ['transfer', 'setup', 'work'];
+const MIN_SEPARATE_WIDTH = 3;
+const MAX_LINKS = 200;
+
+/** @param {number} least */
+function tickStep(least) {
+  const decade = 10 ** Math.floor(Math.log10(least));
+  const steps =
+    least <= 10
+      ? [decade, 2 * decade, 5 * decade, 10 * decade]
+      : [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
+  return steps.find((step) => step >= least) ?? Math.ceil(least / 86400) * 86400;
+}
+
+export class Painter {
+  #pen;
+  #frame;
+  #history;
+  #scale;
+  /** @type {Record<string, string>} */
+  #colours = {};
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Frame} frame
+   * @param {History} history
+   */
+  constructor(canvas, frame, history) {
+    canvas.width = Math.round(frame.width * devicePixelRatio);
+    canvas.height = Math.round(frame.height * devicePixelRatio);
+    this.#pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+    this.#pen.scale(devicePixelRatio, devicePixelRatio);
+    this.#frame = frame;
+    this.#history = history;
+    this.#scale = (frame.width - frame.left) / (frame.to - frame.from);
+    const style = getComputedStyle(canvas);
+    for (const name of [...PHASES, 'retry', 'dropped', 'bad', 'card', 'line', 'soft', 'text']) {
+      this.#colours[name] = style.getPropertyValue(`--${name}`);
+    }
+    this.#pen.font = `12px ${style.fontFamily}`;
+    this.#pen.textBaseline = 'middle';
+  }
+
+  paint() {
+    const { bands, scroll, height, width, left } = this.#frame;
+    const inSight = [...bands.values()].filter((b) => b.bottom > scroll && b.top < scroll + height);
+    this.#eachTick((x) => this.#fill('line', x, AXIS_HEIGHT, 1, height));
+    inSight.forEach((band) => band.lanes.forEach((lane, i) => this.#paintLane(band, i, lane)));
+    this.#pen.globalAlpha = 0.5;
+    this.#history.running.forEach((attempt) => this.#paintWhole(attempt));
+    this.#pen.globalAlpha = 1;
+    this.#paintLinks();
+    this.#fill('card', 0, 0, left, height);
+    inSight.forEach((band) => this.#paintName(band));
+    this.#fill('card', 0, 0, width, AXIS_HEIGHT);
+    this.#fill('line', 0, AXIS_HEIGHT - 1, width, 1);
+    this.#pen.fillStyle = this.#colours.soft;
+    this.#eachTick((x, text) => {
+      if (x + this.#pen.measureText(text).width < width) {
+        this.#pen.fillText(text, x, AXIS_HEIGHT / 2 - 1);
+      }
+    });
+  }
+
+  /** @param {number} time */
+  #x(time) {
+    const { left, from, width } = this.#frame;
+    return Math.min(Math.max(left + (time - from) * this.#scale, left - 10), width + 10);
+  }
+
+  /** @param {{agent: string, lane: number}} place */
+  #y({ agent, lane }) {
+    const { bands, laneHeight, scroll } = this.#frame;
+    const { top, bottom, lanes } = /** @type {Band} */ (bands.get(agent));
+    const margin = Math.floor((bottom - top - lanes.length * laneHeight) / 2);
+    return AXIS_HEIGHT + top + margin + lane * laneHeight - scroll;
+  }
+
+  get #barHeight() {
+    const { laneHeight } = this.#frame;
+    return laneHeight - (laneHeight >= 10 ? 2 : laneHeight >= 3 ? 1 : 0);
+  }
+
+  /**
+   * @param {string} colour
+   * @param {[number, number, number, number]} rectangle
+   */
+  #fill(colour, ...rectangle) {
+    this.#pen.fillStyle = this.#colours[colour];
+    this.#pen.fillRect(...rectangle);
+  }
+
+  /** @param {(x: number, text: string) => void} visit */
+  #eachTick(visit) {
+    const { from, to } = this.#frame;
+    const origin = this.#history.first;
+    const step = tickStep(84 / this.#scale);
+    const decimals = Math.max(Math.ceil(-Math.log10(step) - 1e-9), 0);
+    for (let i = Math.ceil((from - origin) / step - 1e-6); origin + i * step < to; i++) {
+      const text = step < 1 ? `${(i * step).toFixed(decimals)} s` : duration(i * step);
+      visit(Math.round(this.#x(origin + i * step)), i === 0 ? '0' : text);
+    }
+  }
+
+  /** @param {Band} band */
+  #paintName({ agent, top, bottom }) {
+    const { scroll, left, width, height } = this.#frame;
+    this.#fill('line', 0, AXIS_HEIGHT + bottom - scroll - 1, width, 1);
+    // A farm's names tend to differ at their ends.
+    let name = agent;
+    for (let kept = agent.length; kept > 2 && this.#pen.measureText(name).width > left - 10;) {
+      kept--;
+      name = `${agent.slice(0, kept >> 1)}…${agent.slice((kept >> 1) - kept)}`;
+    }
+    const middle = (Math.max(top, scroll) + Math.min(bottom, scroll + height - AXIS_HEIGHT)) / 2;
+    this.#pen.fillStyle = this.#colours.text;
+    this.#pen.fillText(name, 0, AXIS_HEIGHT + Math.min(middle, bottom - 10) - scroll);
+  }
+
+  /** @param {Attempt} attempt */
+  #colourOf(attempt) {
+    if (hasFailed(attempt)) {
+      return 'bad';
+    }
+    if (attempt.retry || attempt.duplicate) {
+      return 'retry';
+    }
+    return attempt.outcome === 'cancelled' || this.#history.isStraggler(attempt)
+      ? 'dropped'
+      : 'work';
+  }
+
+  /** @param {Attempt} attempt In one colour, and never too thin to see. */
+  #paintWhole(attempt) {
+    const [x, y] = [this.#x(attempt.start), this.#y(attempt)];
+    if (y > -this.#frame.laneHeight && y < this.#frame.height) {
+      const width = Math.max(this.#x(endOf(attempt)) - x - 1, MIN_SEPARATE_WIDTH);
+      this.#fill(this.#colourOf(attempt), x, y, width, this.#barHeight);
+    }
+  }
+
+  /**
+   * Each column of pixels takes the phase that fills most of it. A transfer runs beside the lane's
+   * other tasks, so it shows only where the thread had nothing else to do.
+   * @param {Band} band
+   * @param {number} lane
+   * @param {Attempt[]} attempts
+   */
+  #paintLane({ agent }, lane, attempts) {
+    const { from, to, width, left } = this.#frame;
+    const cover = PHASES.map(() => new Float32Array(width + 12));
+    /** @type {(phase: number, start: number, seconds: number) => void} */
+    const add = (phase, start, seconds) => {
+      const [x0, x1] = [this.#x(start), this.#x(start + seconds)];
+      for (let column = Math.floor(x0); column < x1; column++) {
+        cover[phase][column] += Math.min(x1, column + 1) - Math.max(x0, column);
+      }
+    };
+    const unusual = [];
+    const gaps = new Set();
+    for (const attempt of attempts) {
+      const { start, download, setup, work, upload } = attempt;
+      const end = endOf(attempt);
+      if (end + upload >= from && start - download <= to) {
+        add(0, start - download, download);
+        add(1, start, setup);
+        add(2, start + setup, work);
+        add(0, end, upload);
+        if (
+          attempt.outcome !== 'done' ||
+          attempt.retry ||
+          this.#history.troubled.has(attempt.task)
+        ) {
+          unusual.push(attempt);
+        }
+        if ((end - start) * this.#scale > MIN_SEPARATE_WIDTH) {
+          gaps.add(Math.round(this.#x(end)) - 1);
+        }
+      }
+    }
+    const y = this.#y({ agent, lane });
+    for (let column = left, runStart = left, runPhase = -1; column <= width; column++) {
+      const [transfer, setup, work] = [cover[0][column], cover[1][column], cover[2][column]];
+      const idle = column === width || gaps.has(column) || transfer + setup + work === 0;
+      const waited = Math.min(transfer, 1 - setup - work);
+      const phase = idle ? -1 : waited > Math.max(setup, work) ? 0 : setup > work ? 1 : 2;
+      if (phase !== runPhase) {
+        if (runPhase >= 0) {
+          this.#fill(PHASES[runPhase], runStart, y, column - runStart, this.#barHeight);
+        }
+        [runStart, runPhase] = [column, phase];
+      }
+    }
+    unusual.forEach((attempt) => this.#paintWhole(attempt));
+  }
+
+  /** Joins each retry or copy to the attempt before it. */
+  #paintLinks() {
+    const pen = this.#pen;
+    const middle = this.#barHeight / 2;
+    for (const task of [...this.#history.troubled].slice(-MAX_LINKS)) {
+      this.#history.attemptsAt(task).forEach((attempt, i, all) => {
+        if (i > 0) {
+          const [x0, y0] = [
+            this.#x(Math.min(endOf(all[i - 1]), attempt.start)),
+            this.#y(all[i - 1]),
+          ];
+          const [x1, y1] = [this.#x(attempt.start), this.#y(attempt)];
+          pen.moveTo(x0, y0 + middle);
+          pen.bezierCurveTo(x0 + 8, y0 + middle, x1 - 8, y1 + middle, x1, y1 + middle);
+        }
+      });
+    }
+    pen.strokeStyle = this.#colours.text;
+    pen.globalAlpha = 0.55;
+    pen.setLineDash([3, 2]);
+    pen.stroke();
+    pen.globalAlpha = 1;
+  }
+}

@@ -1,0 +1,96 @@
+// The pieces that both pages are made of.
+
+import { element, plain } from './dom.js';
+import { count, percent } from './format.js';
+
+/** @import {Child} from './dom.js' */
+
+/** @type {Record<string, string[]>} */
+const STATES_BY_TONE = {
+  busy: ['running', 'working'],
+  good: ['done', 'Live'],
+  warn: ['waiting', 'draining', 'paused', 'warning', 'straggler'],
+  bad: ['failed', 'lost', 'interrupted', 'rejected', 'set aside', 'error', 'Disconnected'],
+};
+
+/** @param {string} state */
+export function toneOf(state) {
+  return Object.keys(STATES_BY_TONE).find((tone) => STATES_BY_TONE[tone].includes(state)) ?? 'calm';
+}
+
+/** @param {string} state */
+export function badge(state) {
+  return plain(`span.badge.${toneOf(state)}`, state);
+}
+
+/** @param {number} fraction */
+export function bar(fraction, tone = 'busy') {
+  return element(`progress.${tone}`, { value: Number.isFinite(fraction) ? fraction : 0 });
+}
+
+/** @param {number} fraction */
+export function gauge(fraction, tone = 'busy', text = percent(fraction)) {
+  return plain('div.gauge', bar(fraction, tone), plain('span', text));
+}
+
+/**
+ * @param {string} label
+ * @param {string} value
+ * @param {string} unit
+ * @param {Child} note
+ */
+export function tile(label, value, unit, note) {
+  const amount = plain('div', plain('b', value), ` ${unit}`);
+  return plain('div.card.tile', plain('div', label), amount, plain('div', note));
+}
+
+/**
+ * @param {string} heading
+ * @param {string} text
+ * @param {string} [command]
+ */
+export function empty(heading, text, command) {
+  return plain('div.empty', plain('b', heading), text, command && plain('code', command));
+}
+
+/**
+ * A heading, the classes of its cells, and the cell of a row. At phone width '.minor' hides, and
+ * '.extra' at a tablet's.
+ * @template Row
+ * @typedef {[string, string, (row: Row) => Child | Child[]]} Column
+ */
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+export function table(columns, rows) {
+  const headings = columns.map(([heading, classes]) => plain(`th${classes}`, heading));
+  const lines = rows.map((row) =>
+    plain(
+      'tr',
+      ...columns.map(([, classes, cell]) => plain(`td${classes}`, ...[cell(row)].flat())),
+    ),
+  );
+  return plain('table', plain('thead', plain('tr', ...headings)), plain('tbody', ...lines));
+}
+
+/**
+ * Says that a list is cut short, with a button that lengthens it.
+ * @param {number} shown
+ * @param {number} total
+ */
+export function more(shown, total) {
+  const button = element('button', { value: 'more' }, 'Show more');
+  return shown < total && plain('div.more', `${count(shown)} of ${count(total)}`, button);
+}
+
+/**
+ * Text that a narrow cell may cut short.
+ * @param {string} tag
+ * @param {string} text
+ */
+export function titled(tag, text) {
+  return element(tag, { title: text }, text);
+}

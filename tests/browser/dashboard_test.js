@@ -1,0 +1,156 @@
+// The dashboard in a browser, beside a real farm.
+
+import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import test from 'node:test';
+import { MARKUP, startFarm } from './farm.js';
+import { openPage, source, until } from './harness.js';
+
+/** @import {Page} from 'playwright-core' */
+
+/**
+ * A point of the timeline that is painted in one of the theme's colours, or null.
+ * @param {Page} page
+ * @param {string} colour
+ */
+function findOnTimeline(page, colour) {
+  return page.locator('#lanes canvas').evaluate((/** @type {HTMLCanvasElement} */ canvas, name) => {
+    const wanted = parseInt(getComputedStyle(canvas).getPropertyValue(name).slice(1), 16);
+    const pixels =
+      canvas.getContext('2d')?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+    const found = [];
+    for (let i = 0; i < pixels.length; i += 4) {
+      if (((pixels[i] << 16) | (pixels[i + 1] << 8) | pixels[i + 2]) === wanted) {
+        found.push({ x: (i / 4) % canvas.width, y: Math.floor(i / 4 / canvas.width) });
+      }
+    }
+    return found.at(found.length / 2) ?? null;
+  }, colour);
+}
+
+/**
+ * What the timeline says of an attempt of that colour.
+ * @param {Page} page
+ * @param {string} colour
+ */
+async function pointAt(page, colour) {
+  await page.locator('#lanes').scrollIntoViewIfNeeded();
+  return until(`a tip for ${colour}`, async () => {
+    const position = await findOnTimeline(page, colour);
+    if (position !== null) {
+      await page.locator('#lanes canvas').hover({ position });
+    }
+    return position !== null && (await page.isVisible('#tip')) ? page.innerText('#tip') : '';
+  });
+}
+
+/** @param {Page} page */
+async function assertFitsAPhone(page) {
+  await page.setViewportSize({ width: 360, height: 740 });
+  await page.waitForFunction(() => document.documentElement.scrollWidth <= innerWidth);
+  await page.setViewportSize({ width: 1280, height: 900 });
+}
+
+test('a bake on two agents is watched to its end, though one is killed', async (t) => {
+  const farm = await startFarm(t, ['--agent-timeout', '5m']);
+  const { page } = await openPage(t, { viewport: { width: 1280, height: 900 } });
+  await page.goto(farm.url);
+  await page.getByText('No agents yet').waitFor();
+  await page.getByText('Nothing is queued').waitFor();
+
+  const scene = join(source, 'examples/demo/room.glb');
+  const settings = { texels_per_meter: 12, samples: 64, bounces: 1, sky: { color: [1, 1, 1] } };
+  const id = await farm.submit({ scene, ...settings }, '--name', MARKUP);
+  await page.getByRole('link', { name: MARKUP }).click();
+  await page.locator('#title .badge', { hasText: 'waiting' }).waitFor();
+  assert.equal(await page.innerText('h1'), MARKUP);
+
+  // The agents are frozen part of the way through, so that the page need not race them.
+  const agents = [farm.startAgent('survivor'), farm.startAgent('victim')];
+  /** @param {NodeJS.Signals} signal */
+  const signalAgents = (signal) => agents.forEach(({ child }) => child.kill(signal));
+  await until('both agents to be at work', async () => {
+    signalAgents('SIGSTOP');
+    const job = await farm.api(`jobs/${id}`);
+    assert.notEqual(job.state, 'done');
+    const underWay = job.running.length === 2 && job.progress > 0.01;
+    if (!underWay) {
+      signalAgents('SIGCONT');
+    }
+    return underWay;
+  });
+  await page.locator('#title .badge', { hasText: 'running' }).waitFor();
+  await page.locator('#tiles b', { hasText: /^[1-9]\d?%$/ }).waitFor();
+  agents[1].child.kill('SIGKILL');
+  agents[0].child.kill('SIGCONT');
+
+  await page.locator('#title .badge', { hasText: 'done' }).waitFor();
+  await page.locator('#tiles b', { hasText: '100%' }).waitFor();
+  const lost = await pointAt(page, '--bad');
+  assert.match(lost, /Task \d+: lost.*\nvictim, thread 1/);
+  const task = /Task (\d+)/.exec(lost)?.[1];
+  assert.match(
+    await pointAt(page, '--retry'),
+    new RegExp(`Task ${task}: done, a retry\\nsurvivor`),
+  );
+  assert.match(await pointAt(page, '--work'), /done\n.*\n.*work/);
+  assert.match(await page.innerText('#troubles'), /lost on victim .* → retry done on survivor/);
+  assert.match(await page.innerText('#log'), /lost with its agent/);
+  assert.match(await page.innerText('#costliest'), /Floor|Wall|Ceiling/);
+
+  await page.locator('#results').scrollIntoViewIfNeeded();
+  await page.waitForFunction(() =>
+    [...document.querySelectorAll('img')].some(
+      (img) => img.closest('#results') && img.naturalWidth > 1,
+    ),
+  );
+  await page.getByLabel('Filter the channels').fill('.png');
+  await until('the filter', async () =>
+    (await page.locator('#channels a').allTextContents()).every((name) => name.endsWith('.png')),
+  );
+  const [download] = await Promise.all([page.waitForEvent('download'), page.click('#channels a')]);
+  assert.equal((await readFile(await download.path())).toString('latin1', 1, 4), 'PNG');
+
+  await page.click('#troubles button');
+  await page.click('#zoom-fit');
+  await page.locator('#zoom-fit:disabled').waitFor();
+  await assertFitsAPhone(page);
+  await page.click('.brand');
+  await page.locator('#agents tr', { hasText: /victim.*gone/ }).waitFor();
+  await page.locator('#history tr', { hasText: MARKUP }).getByText('done').waitFor();
+  await assertFitsAPhone(page);
+});
+
+test("users' words stay text, and the page outlasts the coordinator", async (t) => {
+  const farm = await startFarm(t);
+  const { page, problems } = await openPage(t);
+  farm.startAgent(MARKUP, 1, '--group', MARKUP);
+  const tasks = [{ name: MARKUP, arguments: [`printf '${MARKUP} \\377' >&2; exit 1`] }];
+  const id = await farm.submit({ worker: 'shell', name: MARKUP, tasks }, '--group', MARKUP);
+  await page.goto(`${farm.url}jobs/${id}`);
+  await page.locator('#title .badge', { hasText: 'failed' }).waitFor();
+  for (const place of ['#title', '#reason', '#troubles', '#log']) {
+    await page.locator(place, { hasText: MARKUP }).waitFor();
+  }
+  assert((await pointAt(page, '--bad')).includes(MARKUP));
+  assert.equal(await page.locator('img[src=x]').count(), 0);
+  await page.click('.brand');
+  await page.locator('#agents', { hasText: MARKUP }).waitFor();
+  assert.equal(await page.locator('img[src=x]').count(), 0);
+  assert.equal(problems.join('\n'), '');
+
+  await farm.coordinator.stop('SIGKILL');
+  await page.getByText('The coordinator does not answer').waitFor();
+  assert.equal(await page.innerText('#connection'), 'Disconnected');
+  assert((await page.innerText('#history')).includes(MARKUP));
+  await farm.restart();
+  await page.locator('#connection', { hasText: 'Live' }).waitFor();
+  await page.goto(`${farm.url}jobs/99`);
+  await page.getByText('There is no job 99').waitFor();
+  // Chromium itself logs each request that fails.
+  assert.deepEqual(
+    problems.splice(0).filter((text) => !text.startsWith('Failed to load resource')),
+    [],
+  );
+});

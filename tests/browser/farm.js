@@ -1,0 +1,93 @@
+// A real coordinator and agents, for the tests and the benchmark of the dashboard.
+
+import assert from 'node:assert/strict';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { defer, run, scratchFolder, start } from './harness.js';
+
+/** @import {Scope} from './harness.js' */
+
+export const MARKUP = '<img src=x onerror=alert(1)>';
+
+/**
+ * Its agents run the worker "shell", whose one argument is a script.
+ * @param {Scope} scope
+ * @param {string[]} [flags] For the coordinator.
+ */
+export async function startFarm(scope, flags = []) {
+  const folder = await scratchFolder(scope);
+  const store = join(folder, 'store');
+  const agentConfig = join(folder, 'agent.yaml');
+  await writeFile(agentConfig, 'workers: {shell: {command: [sh, -c]}}');
+
+  /** @type {(listen: string, http: string) => ReturnType<typeof start>} */
+  const startCoordinator = (listen, http) =>
+    start(scope, [
+      'coordinator',
+      'start',
+      '--store',
+      store,
+      '--listen',
+      listen,
+      '--http',
+      http,
+      ...flags,
+    ]);
+  const coordinator = startCoordinator('127.0.0.1:0', '127.0.0.1:0');
+  const [, address] = await coordinator.waitFor(/listening on (\S+)\n/);
+  const [url, http] = await coordinator.waitFor(/http:\/\/(127\S+)\//);
+  const environment = {
+    LIGHTSWARM_COORDINATOR: address,
+    LIGHTSWARM_KEY_FILE: join(store, 'farm.key'),
+    XDG_CACHE_HOME: folder,
+    XDG_CONFIG_HOME: folder,
+    XDG_STATE_HOME: folder,
+  };
+
+  return {
+    url,
+    folder,
+    store,
+    coordinator,
+    restart: () => startCoordinator(address, http).waitFor(/http:/),
+
+    /** @param {string[]} args */
+    run: (...args) => run(scope, args, environment),
+
+    /**
+     * @param {string} name
+     * @param {string[]} more
+     */
+    startAgent(name, threads = 1, ...more) {
+      const cache = join(folder, `cache-${encodeURIComponent(name)}`);
+      const own = ['--name', name, '--threads', `${threads}`, '--cache', cache, ...more];
+      const agent = start(
+        scope,
+        ['agent', 'start', '--config', agentConfig, '--stop-grace', '1ms', ...own],
+        environment,
+      );
+      defer(scope, () => agent.child.kill('SIGCONT'));
+      return agent;
+    },
+
+    /**
+     * @param {object} job The keys of a job file.
+     * @param {string[]} more
+     */
+    async submit(job, ...more) {
+      const file = join(folder, 'job.yaml');
+      await writeFile(file, JSON.stringify(job));
+      return Number(await this.run('submit', file, ...more));
+    },
+
+    /**
+     * @param {string} path
+     * @returns {Promise<any>}
+     */
+    async api(path) {
+      const response = await fetch(`${url}api/v1/${path}`);
+      assert.equal(response.status, 200, path);
+      return response.json();
+    },
+  };
+}

@@ -1,0 +1,136 @@
+// `lightswarm view`, on real bakes.
+
+import assert from 'node:assert/strict';
+import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import test from 'node:test';
+import { openPage, run, scratchFolder, source, start, statusOf, until } from './harness.js';
+
+/** @import {Page} from 'playwright-core' */
+
+const GRID = [16, 9];
+
+/**
+ * A picture as RGBA, averaged over the cells of a coarse grid.
+ * @param {Page} page
+ * @param {Buffer} png
+ */
+function cellsOf(page, png) {
+  return page.evaluate(
+    async ({ bytes, grid: [width, height] }) => {
+      const blob = new Blob([Uint8Array.from(atob(bytes), (each) => each.charCodeAt(0))]);
+      const small = await createImageBitmap(blob, {
+        resizeWidth: width,
+        resizeHeight: height,
+        resizeQuality: 'high',
+      });
+      const pen = new OffscreenCanvas(width, height).getContext('2d');
+      pen?.drawImage(small, 0, 0);
+      return [...(pen?.getImageData(0, 0, width, height).data ?? [])].filter((_, i) => i % 4 < 3);
+    },
+    { bytes: png.toString('base64'), grid: GRID },
+  );
+}
+
+/** @param {Page} page */
+async function look(page) {
+  const panels = page.locator('.panel');
+  await panels.evaluateAll((all) => all.forEach((panel) => (panel.style.opacity = '0')));
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  return cellsOf(page, await page.screenshot());
+}
+
+/** @param {number[]} values */
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+
+/** @type {(a: number[], b: number[]) => number} */
+const distance = (a, b) => mean(a.map((value, i) => Math.abs(value - b[i])));
+
+test('the viewer draws a bake as its preview has it, and follows the next', async (t) => {
+  const folder = await scratchFolder(t);
+  const baked = join(folder, 'baked');
+  /** @param {string} density */
+  const bake = (density) =>
+    run(
+      t,
+      [
+        'bake',
+        join(source, 'examples/demo/job.yaml'),
+        '-o',
+        baked,
+        '--store',
+        join(folder, 'store'),
+        '--samples',
+        '16',
+        '--bounces',
+        '1',
+        '--texels-per-meter',
+        density,
+      ],
+      { XDG_CACHE_HOME: folder, XDG_STATE_HOME: folder },
+    );
+  await bake('8');
+  const [url] = await start(t, ['view', baked]).waitFor(/http:\S+\//);
+  const { page } = await openPage(t, { viewport: { width: 480, height: 270 } });
+  await page.goto(url);
+  await page.getByText(/mappings on 1 page/).waitFor();
+
+  const lit = await look(page);
+  const preview = await cellsOf(page, await readFile(join(baked, 'preview.png')));
+  assert(
+    mean(preview) > 40 && distance(lit, preview) < 8,
+    `${distance(lit, preview)} from the preview`,
+  );
+  await page.fill('#exposure', '2');
+  assert(mean(await look(page)) > mean(lit) + 30);
+  await page.getByText('Reset').click();
+  await page.getByText('Lighting only').click();
+  assert(distance(await look(page), lit) > 8);
+  await page.getByText('Lit', { exact: true }).click();
+  await page.mouse.click(240, 150);
+  await page.getByText(/texels on page 0/).waitFor();
+  await page.keyboard.down('KeyW');
+  await until('a step', async () => distance(await look(page), lit) > 8);
+  await page.keyboard.up('KeyW');
+  await page.getByText('Reset').click();
+  assert.equal(distance(await look(page), lit), 0);
+
+  // From 8 texels a metre to 4, the scale's colour loses green and gains blue.
+  await page.getByText('Texel density').click();
+  const blueness = async () =>
+    mean((await look(page)).map((value, i) => 3 * value * [0, -1, 1][i % 3]));
+  const before = await blueness();
+  await bake('4');
+  await until('the new bake', async () => (await blueness()) > before + 15);
+});
+
+test('the viewer serves its folder and nothing else', async (t) => {
+  const folder = await scratchFolder(t);
+  const baked = join(folder, 'baked');
+  const { status, err } = await start(t, ['view', baked]).ended;
+  assert.equal(status, 2);
+  assert.match(err, /baked has no manifest.json/);
+
+  await mkdir(baked);
+  await writeFile(join(baked, 'manifest.json'), '{"format": 99}');
+  await writeFile(join(baked, '.hidden'), '');
+  await writeFile(join(folder, 'outside'), '');
+  await symlink('../outside', join(baked, 'link'));
+  const viewer = start(t, ['view', baked]);
+  const [url] = await viewer.waitFor(/http:\S+\//);
+  assert.equal(await statusOf(url, '/bake/manifest.json'), 200);
+  assert.equal(await statusOf(url, '/bake/manifest.json', { host: 'site.example' }), 403);
+  for (const name of [
+    '',
+    '../outside',
+    '%2e%2e%2foutside',
+    `${folder}/outside`,
+    'link',
+    '.hidden',
+  ]) {
+    assert.equal(await statusOf(url, `/bake/${name}`), 404, name);
+  }
+  const taken = await start(t, ['view', baked, '--port', new URL(url).port]).ended;
+  assert.match(taken.err, /already in use/);
+  assert.equal((await viewer.stop('SIGINT')).status, 0);
+});
