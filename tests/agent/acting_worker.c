@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "protocol/lightswarm.h"
@@ -69,8 +68,7 @@ static void act(company *self, lsw_task *task)
     const lsw_task_spec *spec = lsw_task_describe(task);
     lsw_task_count(task, "running", ++self->running);
     if (strcmp(spec->stage, "join") != 0) {
-        lsw_task_message(task, LSW_LEVEL_INFO, "%d at niceness %d", getpid(),
-                         getpriority(PRIO_PROCESS, 0));
+        lsw_task_message(task, LSW_LEVEL_INFO, "%d", getpid());
     }
     misbehave(spec->stage);
     while (strcmp(spec->stage, "await") == 0 && access(spec->subject, F_OK) != 0 &&

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "protocol/worker/pipe.h"
 #include "tests/agent/rig.h"
@@ -30,13 +31,23 @@ START_TEST(a_worker_completes_warns_rejects_and_must_close_its_outputs)
     rig_start_job(&self, acting);
     assign(&self, "warn");
     ck_assert_str_eq(rig_settle(&self, LSW_OUTCOME_DONE, "").warnings.items[0], "mind the go");
-    ASSERT_CONTAINS(test_peer_expect(self.peer, LSW_MSG_LOG).log.text, "at niceness 19");
     assign(&self, "reject");
     rig_settle(&self, LSW_OUTCOME_REJECTED, "not here");
     rig_assign(&self, (lsw_assignment){.stage = "leave open", .outputs = {&output, 1}});
     rig_settle(&self, LSW_OUTCOME_FAILED, "did not close its output");
     rig_assign(&self, (lsw_assignment){.stage = "warn", .outputs = {&output, 1}});
     rig_settle(&self, LSW_OUTCOME_FAILED, "did not write its output");
+    rig_stop(&self);
+}
+END_TEST
+
+START_TEST(workers_run_at_low_priority)
+{
+    rig self = rig_start("normal_priority: false");
+    rig_start_job(&self, acting);
+    assign(&self, "hang");
+    ck_assert_int_eq(getpriority(PRIO_PROCESS, (id_t)rig_await_start(&self)), 19);
+    test_stop(self.agent, SIGKILL);
     rig_stop(&self);
 }
 END_TEST
@@ -247,7 +258,7 @@ START_TEST(a_revoked_key_is_replaced_without_a_restart)
 END_TEST
 
 TEST_SUITE(agent_faults_test, a_worker_completes_warns_rejects_and_must_close_its_outputs,
-           an_unlisted_or_missing_worker_is_rejected,
+           workers_run_at_low_priority, an_unlisted_or_missing_worker_is_rejected,
            only_a_lone_crash_counts_and_it_brings_the_last_output,
            a_hung_task_fails_and_its_neighbour_is_not_blamed,
            a_worker_past_the_memory_limit_is_killed,

@@ -18,15 +18,17 @@ void rig_launch(rig *self)
 
 rig rig_start(const char *settings)
 {
+    /* At low priority, a busy machine would starve the workers. */
+    const char *priority = strstr(settings, "normal_priority") ? "" : "normal_priority: true";
     char *config =
-        lsw_format("%s\n"
+        lsw_format("%s\n%s\n"
                    "workers:\n"
                    "  acting: {program: ['%s/tests/agent/acting_worker'], version: '7'}\n"
                    "  absent: {program: [no-such-worker]}\n"
                    "  shell: {command: [sh, -c]}\n"
                    "  print: {command: [printf, '[%%s]']}\n"
                    "run_shipped: true\n",
-                   settings, getenv("LIGHTSWARM_BUILD"));
+                   settings, priority, getenv("LIGHTSWARM_BUILD"));
     test_write("agent.yaml", config);
     free(config);
     rig self = {.peer = test_peer_start(0)};

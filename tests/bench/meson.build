@@ -16,3 +16,15 @@ if blender.found()
     timeout: 3600,
   )
 endif
+
+# Its files go to the build folder, since /tmp may be memory.
+benchmark(
+  'channel',
+  executable(
+    'channel_bench', 'channel_bench.c', '../protocol/caller.c', '../support/main.c',
+    c_args: '-DTEST_SUITES(X)=X(channel_bench)', dependencies: test_support,
+    build_by_default: false,
+  ),
+  env: test_environment + {'TMPDIR': meson.current_build_dir()},
+  depends: [lightswarm] + test_helpers, timeout: 600,
+)
