@@ -81,18 +81,23 @@ void lsw_depths_trace(lsw_rays *rays, const lsw_light *light, const lsw_light_vi
                       uint32_t row, float *depths)
 {
     float dead_zone = light->type == LSW_LIGHT_SUN ? 0 : lsw_sight_dead_zone(rays->geometry, light);
+    lsw_ray corners[4]; /* a cell's left two, then its right two */
+    uint32_t right = 0; /* the column that those last lie on */
     for (uint32_t x = 0; x < view->size_x; x++) {
         lsw_ray ray = ray_through(light->type, view, (float)x + 0.5F, (float)row + 0.5F);
         ray.near = lsw_minf(dead_zone / glms_vec3_norm(ray.direction), 1);
         lsw_crossing hit;
         depths[x] = 1;
-        if (lsw_sight_blocker(rays, ray, &hit)) {
-            lsw_ray corners[4];
-            for (uint32_t k = 0; k < 4; k++) {
-                corners[k] =
-                    ray_through(light->type, view, (float)(x + (k & 1)), (float)(row + (k >> 1)));
-            }
-            depths[x] = lsw_minf(deepest_in_cell(&ray, &hit, corners), DEEPEST);
+        if (!lsw_sight_blocker(rays, ray, &hit)) {
+            continue;
         }
+        for (uint32_t k = 0; k < 2; k++) {
+            corners[k] = x > 0 && right == x
+                             ? corners[2 + k]
+                             : ray_through(light->type, view, (float)x, (float)(row + k));
+            corners[2 + k] = ray_through(light->type, view, (float)(x + 1), (float)(row + k));
+        }
+        right = x + 1;
+        depths[x] = lsw_minf(deepest_in_cell(&ray, &hit, corners), DEEPEST);
     }
 }

@@ -92,8 +92,10 @@ lsw_shadow_distance lsw_shadow_measure(const lsw_shadow_ruler *ruler, const lsw_
         distance = sqrtf(lsw_maxf(distance * distance - aside * aside, 0) + beyond * beyond);
         gradient = beyond > 0 ? gradient : sunward;
     }
-    /* Light that falls aslant across the edge stretches the penumbra. */
-    float steep = lsw_maxf(fabsf(glms_vec3_dot(toward, best.edge->face)), 1e-3F);
+    /* Light that falls aslant across the edge stretches the penumbra, by the mean slant on
+     * the way there. */
+    float steep =
+        lsw_maxf(glms_vec3_dot(toward, glms_vec3_center(best.edge->face, site->normal)), 1e-3F);
     float stretch = hypotf(steep, glms_vec3_dot(toward, gradient)) / steep;
     return (lsw_shadow_distance){sign * distance, gradient, stretch * sum.penumbra / sum.length};
 }

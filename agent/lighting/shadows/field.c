@@ -152,7 +152,7 @@ static lsw_field_texel measure_texel(texel_work *work, const lsw_shadow_ruler *r
     if (work->anchor_count == 1) {
         add_outlying_anchors(work);
     }
-    for (size_t i = 1; i < work->anchor_count; i++) {
+    for (size_t i = 1; i < work->anchor_count && (work->walled || !best.known); i++) {
         anchor *other = &work->anchors[i];
         if (best.known &&
             lsw_rays_connect(work->rays, chosen->site.position, other->site.position)) {
