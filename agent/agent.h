@@ -31,11 +31,12 @@ typedef struct lsw_agent_config {
     uint64_t stop_grace_ms;
     bool when_idle;
     bool normal_priority;
-    bool quiet; /* log only failures, as in a private farm */
+    bool quiet;                  /* log only failures, as in a private farm */
+    const char *expected_worker; /* started ahead of the first job, which then need not wait */
     LSW_LIST(lsw_agent_worker) workers;
 } lsw_agent_config;
 
-/** For all of lsw_agent_config but `coordinator`, `key_file`, `quiet` and `workers`. */
+/** For all of lsw_agent_config but `coordinator`, `key_file`, and those from `quiet` on. */
 extern const lsw_option lsw_agent_options[];
 
 typedef struct lsw_agent lsw_agent;

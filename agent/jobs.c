@@ -5,6 +5,10 @@
 
 #include "agent/state.h"
 
+enum {
+    EXPECTED_JOB = 0 /* the number of one that has its worker but has not come */
+};
+
 /* ---- Attempts ---- */
 
 static int compare_ids(const void *a, const void *b)
@@ -127,28 +131,52 @@ static void on_shared_inputs_settled(void *context, lsw_outcome outcome, const c
     }
 }
 
+static const lsw_agent_worker *worker_named(const lsw_agent *agent, const char *name)
+{
+    for (size_t i = 0; i < agent->config.workers.count; i++) {
+        if (strcmp(agent->config.workers.items[i].name, name) == 0) {
+            return &agent->config.workers.items[i];
+        }
+    }
+    return NULL;
+}
+
+static lsw_agent_job *add_job(lsw_agent *agent, const lsw_agent_worker *worker)
+{
+    lsw_agent_job *job = lsw_alloc(1, sizeof *job);
+    job->agent = agent;
+    job->worker = worker;
+    job->scratch =
+        lsw_format("%s/job-%" PRIu64, agent->supply.cache.scratch, ++agent->supply.last_request);
+    job->shared_inputs = (lsw_need){.context = job, .on_settled = on_shared_inputs_settled};
+    job->to_child.type = LSW_MSG_TASKS;
+    TAILQ_INIT(&job->handed);
+    LSW_PUSH(&agent->jobs, job);
+    return job;
+}
+
+void lsw_jobs_expect(lsw_agent *agent, const char *worker_name)
+{
+    const lsw_agent_worker *worker = worker_named(agent, worker_name);
+    if (worker != NULL) {
+        lsw_lanes_start_worker(add_job(agent, worker));
+    }
+}
+
 void lsw_jobs_start(lsw_agent *agent, const lsw_message *message)
 {
     if (lsw_jobs_find(agent, message->job_start.job) != NULL) {
         return;
     }
-    lsw_agent_job *job = lsw_alloc(1, sizeof *job);
-    job->agent = agent;
+    const lsw_agent_worker *worker = worker_named(agent, message->job_start.worker);
+    lsw_agent_job *job = lsw_jobs_find(agent, EXPECTED_JOB);
+    job = job != NULL && job->worker == worker ? job : add_job(agent, worker);
     job->start = lsw_message_copy(message, &job->arena).job_start;
-    job->scratch = lsw_format("%s/job-%" PRIu64 "-%" PRIu64, agent->supply.cache.scratch,
-                              job->start.job, ++agent->supply.last_request);
-    job->shared_inputs = (lsw_need){.context = job, .on_settled = on_shared_inputs_settled};
-    job->to_child.type = LSW_MSG_TASKS;
-    TAILQ_INIT(&job->handed);
-    for (size_t i = 0; i < agent->config.workers.count; i++) {
-        if (strcmp(agent->config.workers.items[i].name, job->start.worker) == 0) {
-            job->worker = &agent->config.workers.items[i];
-        }
-    }
-    LSW_PUSH(&agent->jobs, job);
-    if (job->worker != NULL && agent->availability == LSW_AGENT_READY) {
+    if (worker != NULL && agent->availability == LSW_AGENT_READY) {
         need_shared_inputs(job);
-        lsw_lanes_start_worker(job); /* it loads while the inputs come */
+        if (job->child == NULL) {
+            lsw_lanes_start_worker(job); /* it loads while the inputs come */
+        }
     }
 }
 

@@ -120,6 +120,8 @@ void lsw_uplink_send_state(lsw_agent *agent);
 
 /* ---- jobs.c ---- */
 
+/** Starts a worker that the next job of its kind takes over. */
+void lsw_jobs_expect(lsw_agent *agent, const char *worker_name);
 void lsw_jobs_start(lsw_agent *agent, const lsw_message *message);
 lsw_agent_job *lsw_jobs_find(const lsw_agent *agent, lsw_job_id id);
 void lsw_jobs_end(lsw_agent_job *job);

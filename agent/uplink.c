@@ -40,6 +40,9 @@ static void on_welcome(lsw_agent *agent, const lsw_welcome *welcome)
     if (!lsw_guid_equal(agent->farm, welcome->farm)) {
         lsw_jobs_end_all(agent);
     }
+    if (!agent->ever_welcomed && agent->config.expected_worker != NULL) {
+        lsw_jobs_expect(agent, agent->config.expected_worker);
+    }
     agent->farm = welcome->farm;
     agent->welcomed = agent->ever_welcomed = true;
     agent->failed_dials = 0;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "agent/lighting/worker.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/workers.h"
 #include "common/log.h"
@@ -64,6 +65,7 @@ static void serve(const char *store, uint32_t threads, int lifeline)
         .cache = lsw_format("%s/agent", store),
         .normal_priority = true,
         .quiet = true,
+        .expected_worker = LSW_LIGHTING_WORKER,
     };
     lsw_workers_add_lighting(&agent_config);
     lsw_coordinator *coordinator = NULL;

@@ -34,15 +34,13 @@ START_TEST(a_wrong_key_gets_status_3_and_appears_in_no_log)
     lsw_key_text line = lsw_key_format(&key);
     char *secret = strrchr(line.text, ' ') + 1;
     secret[16] = '\0';
-    const test_process *refused[] = {
-        test_expect(RUN("job", "list", "--key-file", "other.key"), 3, "was refused"),
-        test_expect(RUN("agent", "start", "--key-file", "other.key"), 3, "was refused"),
-        coordinator,
+    const char *logs[] = {
+        test_expect(RUN("job", "list", "--key-file", "other.key"), 3, "was refused")->err,
+        test_expect(RUN("agent", "start", "--key-file", "other.key"), 3, "was refused")->err,
     };
     test_wait_for(coordinator, "did not present a key of this farm");
-    for (size_t i = 0; i < LSW_COUNT(refused); i++) {
-        ck_assert_ptr_null(strcasestr(refused[i]->err, secret));
-    }
+    ck_assert(!strcasestr(logs[0], secret) && !strcasestr(logs[1], secret) &&
+              !strcasestr(coordinator->err, secret));
     RUN_OK("job", "list");
 }
 END_TEST
