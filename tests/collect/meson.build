@@ -1,0 +1,3 @@
+test_programs += {'collect': files(
+  'fixture.c', 'folder_test.c', 'pages_test.c', 'preview_test.c',
+)}
