@@ -284,7 +284,15 @@ static lsw_status write_folder(assembly *work, const lsw_job_status *job, lsw_er
     return lsw_draft_publish(&work->draft, error);
 }
 
-lsw_status lsw_assemble(const lsw_description *description, lsw_channel_source source,
+void lsw_collect_prepare(const lsw_collect_options *options)
+{
+    lsw_description *held = options->held;
+    if (held->preview == NULL) {
+        held->preview = lsw_preview_start(held, options->preview_width, options->threads);
+    }
+}
+
+lsw_status lsw_assemble(lsw_description *description, lsw_channel_source source,
                         const lsw_job_status *job, const lsw_collect_options *options,
                         lsw_collected *result, lsw_error *error)
 {
@@ -299,12 +307,15 @@ lsw_status lsw_assemble(const lsw_description *description, lsw_channel_source s
         .source = source,
         .options = options,
         .warnings = &result->warnings,
-        .preview = lsw_preview_start(description, options->preview_width, options->threads),
+        .preview = description->preview != NULL
+                       ? description->preview
+                       : lsw_preview_start(description, options->preview_width, options->threads),
         .facts = lsw_alloc(description->mappings.count, sizeof *work.facts),
         .manifest = result->manifest,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .error = error,
     };
+    description->preview = NULL;
     lsw_status status = write_folder(&work, job, error);
     for (size_t i = 0; i < description->mappings.count; i++) {
         free(work.facts[i].shadows);

@@ -5,7 +5,7 @@
 
 /** Makes the output folder from a job's channels, one page at a time. `result` may hold warnings
  * already; this adds its own, and the manifest. */
-lsw_status lsw_assemble(const lsw_description *description, lsw_channel_source source,
+lsw_status lsw_assemble(lsw_description *description, lsw_channel_source source,
                         const lsw_job_status *job, const lsw_collect_options *options,
                         lsw_collected *result, lsw_error *error);
 

@@ -26,16 +26,16 @@ lsw_status lsw_output_check(const char *folder, lsw_error *error);
 lsw_status lsw_output_check_kept(const char *folder, const lsw_layout *layout, const lsw_plan *plan,
                                  lsw_error *error);
 
-/** Removes what an interrupted collect left in `folder`. The next collect does so too. */
-void lsw_output_discard_draft(const char *folder);
-
 typedef struct lsw_collect_options {
     const char *folder;
-    bool dump_textures;          /* also write each mapping as an image of its own */
-    uint32_t preview_width;      /* pixels, up to 4096; 0: 960 */
-    unsigned threads;            /* 0: one for each core */
-    const lsw_description *held; /* from lsw_description_attach, to save downloads; or NULL */
+    bool dump_textures;     /* also write each mapping as an image of its own */
+    uint32_t preview_width; /* pixels, up to 4096; 0: 960 */
+    unsigned threads;       /* 0: one for each core */
+    lsw_description *held;  /* from lsw_description_attach, to save downloads; or NULL */
 } lsw_collect_options;
+
+/** Begins, in the background, what collecting `options->held` can do while its job runs. */
+void lsw_collect_prepare(const lsw_collect_options *options);
 
 typedef struct lsw_collected {
     struct json_t *manifest; /* as written */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/collect/preview/preview.h"
 #include "common/parallel.h"
 #include "protocol/scene/fields.h"
 #include "protocol/scene/world_record.h"
@@ -151,6 +152,7 @@ void lsw_description_free(lsw_description *description)
     if (description == NULL) {
         return;
     }
+    lsw_preview_free(description->preview);
     for (size_t i = 0; i < description->mappings.count; i++) {
         free(description->mappings.items[i].name);
         free(description->mappings.items[i].runs);

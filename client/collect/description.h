@@ -43,6 +43,8 @@ typedef struct lsw_described_light {
     lsw_planned_light plan;
 } lsw_described_light;
 
+typedef struct lsw_preview lsw_preview;
+
 struct lsw_description {
     lsw_channel_name world_name, corners_name, glb_names[2];
     LSW_LIST(lsw_page) pages;
@@ -59,7 +61,8 @@ struct lsw_description {
     lsw_buffer corners;
     const lsw_world *world; /* the scene's, or `loaded_world` */
     lsw_world loaded_world;
-    lsw_scene_glb glb; /* empty unless this process made it */
+    lsw_scene_glb glb;    /* empty unless this process made it */
+    lsw_preview *preview; /* begun by lsw_collect_prepare, until a collect takes it */
 };
 
 static inline lsw_channel_name lsw_description_name(void)

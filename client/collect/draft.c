@@ -103,7 +103,7 @@ lsw_status lsw_output_check(const char *folder, lsw_error *error)
     return status;
 }
 
-void lsw_output_discard_draft(const char *folder)
+static void discard_draft(const char *folder)
 {
     lsw_error ignored;
     char *path = lsw_format("%s/" DRAFT, folder);
@@ -122,8 +122,8 @@ lsw_status lsw_draft_open(const char *folder, unsigned threads, lsw_draft *draft
     if (draft->lock < 0) {
         return lsw_error_from_errno(error, LSW_E_IO, "cannot open %s", folder);
     }
-    flock(draft->lock,
-          LOCK_EX); /* A file system without locks still takes one collect at a time. */
+    /* A file system without locks still takes one collect at a time. */
+    flock(draft->lock, LOCK_EX);
     draft->earlier = lsw_manifest_read(folder);
     LSW_TRY(lsw_path_remove(draft->path, error));
     return lsw_folder_make(draft->path, error);
@@ -286,7 +286,7 @@ lsw_status lsw_draft_publish(lsw_draft *draft, lsw_error *error)
 void lsw_draft_close(lsw_draft *draft)
 {
     if (draft->lock >= 0) {
-        lsw_output_discard_draft(draft->folder);
+        discard_draft(draft->folder);
         if (draft->made_folder) {
             rmdir(draft->folder); /* only if nothing was published */
         }

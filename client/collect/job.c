@@ -78,7 +78,7 @@ static lsw_status add_workers_warnings(lsw_client *client, lsw_job_status *job, 
 }
 
 static lsw_status collect_described(lsw_client *client, lsw_job_status *job,
-                                    const lsw_description *description,
+                                    lsw_description *description,
                                     const lsw_collect_options *options, lsw_collected *result,
                                     lsw_error *error)
 {

@@ -6,8 +6,6 @@
 
 #include "client/collect/atlas.h"
 
-typedef struct lsw_preview lsw_preview;
-
 typedef struct lsw_preview_picture {
     lsw_bitmap bitmap; /* the caller frees its pixels */
     lsw_camera camera;
@@ -15,7 +13,8 @@ typedef struct lsw_preview_picture {
     float ambient;  /* the irradiance given to what has no lightmap */
 } lsw_preview_picture;
 
-/** `width` is that of the longer side; 0 gives the default. */
+/** Does on a thread of its own what needs no light. `width` is that of the longer side; 0 gives
+ * the default. */
 lsw_preview *lsw_preview_start(const lsw_description *description, uint32_t width,
                                unsigned threads);
 
@@ -23,6 +22,8 @@ lsw_preview *lsw_preview_start(const lsw_description *description, uint32_t widt
 void lsw_preview_add_page(lsw_preview *preview, const lsw_atlas *atlas,
                           const lsw_mapping_facts *facts);
 lsw_preview_picture lsw_preview_finish(const lsw_preview *preview);
+
+/** Takes NULL too. */
 void lsw_preview_free(lsw_preview *preview);
 
 #endif

@@ -1,10 +1,9 @@
 #include "client/collect/preview/raster.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-typedef float float4 __attribute__((vector_size(16)));
-typedef int32_t int4 __attribute__((vector_size(16)));
+typedef float float4 __attribute__((vector_size(16), may_alias));
+typedef int32_t int4 __attribute__((vector_size(16), may_alias));
 
 enum {
     LANES = 4
@@ -49,25 +48,38 @@ static inline uint32_t first_sample(float place, uint32_t count)
     return (uint32_t)(whole + ((float)whole < clamped));
 }
 
-static bool find_rows(const lsw_lens *lens, const vec3s corners[3], lsw_outline *outline)
+/* Of the part that is in front of the eye, which runs off the picture if a corner is behind. */
+static bool find_extent(const lsw_lens *lens, const vec3s corners[3], lsw_outline *outline)
 {
-    outline->first_row = 0;
-    outline->end_row = (uint16_t)lens->rows;
-    if (corners[0].z > 0 && corners[1].z > 0 && corners[2].z > 0) {
-        vec3s rows = lsw_vec3(corners[0].y / corners[0].z, corners[1].y / corners[1].z,
-                              corners[2].y / corners[2].z);
-        /* A little wide, so that the edges alone decide about a row that a corner touches. */
-        outline->first_row = (uint16_t)first_sample(glms_vec3_min(rows) - 0.51F, lens->rows);
-        outline->end_row = (uint16_t)first_sample(glms_vec3_max(rows) - 0.49F, lens->rows);
+    lsw_box box = lsw_box_empty();
+    for (size_t i = 0; i < 3; i++) {
+        vec3s a = corners[i];
+        vec3s b = corners[i == 2 ? 0 : i + 1];
+        if (a.z > 0) {
+            float nearness = 1 / a.z;
+            lsw_box_add(&box, lsw_vec3(a.x * nearness, a.y * nearness, nearness));
+        }
+        if ((a.z > 0) != (b.z > 0)) {
+            vec3s level = lsw_add_scaled(a, glms_vec3_sub(b, a), a.z / (a.z - b.z));
+            lsw_box_add(&box, lsw_vec3(copysignf(INFINITY, level.x), copysignf(INFINITY, level.y),
+                                       INFINITY));
+        }
     }
-    return outline->first_row < outline->end_row;
+    /* A little wide, so that the edges alone decide about a sample that a corner touches. */
+    outline->first_column = (uint16_t)first_sample(box.low.x - 0.89F, lens->columns);
+    outline->end_column = (uint16_t)first_sample(box.high.x - 0.11F, lens->columns);
+    outline->first_row = (uint16_t)first_sample(box.low.y - 0.51F, lens->rows);
+    outline->end_row = (uint16_t)first_sample(box.high.y - 0.49F, lens->rows);
+    outline->nearest = box.high.z;
+    return outline->first_column < outline->end_column && outline->first_row < outline->end_row;
 }
 
 lsw_facing lsw_outline_make(const lsw_lens *lens, const vec3s corners[3], bool keep_back,
                             lsw_outline *outline)
 {
     if (sides_beyond(lens, corners[0]) & sides_beyond(lens, corners[1]) &
-        sides_beyond(lens, corners[2])) {
+            sides_beyond(lens, corners[2]) ||
+        !find_extent(lens, corners, outline)) {
         return LSW_FACING_UNSEEN;
     }
     double edges[3][3];
@@ -81,7 +93,7 @@ lsw_facing lsw_outline_make(const lsw_lens *lens, const vec3s corners[3], bool k
     /* Rows run downward, so a counter-clockwise triangle's volume is negative. */
     double volume =
         edges[0][0] * corners[0].x + edges[0][1] * corners[0].y + edges[0][2] * corners[0].z;
-    if (!(volume < 0 || (volume > 0 && keep_back)) || !find_rows(lens, corners, outline)) {
+    if (!(volume < 0 || (volume > 0 && keep_back))) {
         return LSW_FACING_UNSEEN;
     }
     double side = volume < 0 ? -1 : 1;
@@ -97,73 +109,97 @@ lsw_facing lsw_outline_make(const lsw_lens *lens, const vec3s corners[3], bool k
 
 void lsw_strip_start(lsw_strip *strip, uint32_t columns, uint32_t first_row, uint32_t end_row)
 {
-    size_t count = (size_t)columns * (end_row - first_row) + LANES;
-    *strip = (lsw_strip){columns, first_row, end_row, lsw_alloc(count, sizeof(float)),
-                         lsw_alloc(count, sizeof(uint32_t))};
+    columns = (columns + LSW_BLOCK_SIDE - 1) / LSW_BLOCK_SIDE * LSW_BLOCK_SIDE;
+    size_t count = (size_t)columns * (end_row - first_row);
+    *strip = (lsw_strip){columns,
+                         first_row,
+                         end_row,
+                         lsw_alloc(count, sizeof(float)),
+                         lsw_alloc(count, sizeof(uint32_t)),
+                         lsw_alloc(count / LSW_BLOCK_SIDE / LSW_BLOCK_SIDE, sizeof(float))};
 }
 
 void lsw_strip_free(lsw_strip *strip)
 {
     free(strip->nearness);
     free(strip->marks);
+    free(strip->farthest);
 }
 
-/* May rewrite, unchanged, up to three samples past the end. */
-static void fill_span(float *nearness, uint32_t *marks, int32_t first, int32_t end, float slope,
-                      float base, uint32_t mark)
+static inline int4 choose(int4 first, int4 a, int4 b)
 {
-    int4 columns = (int4){0, 1, 2, 3} + first;
-    for (int32_t at = first; at < end; at += LANES, columns += LANES) {
-        float4 old_nearness;
-        int4 old_marks;
-        memcpy(&old_nearness, nearness + at, sizeof old_nearness);
-        memcpy(&old_marks, marks + at, sizeof old_marks);
-        float4 new_nearness = __builtin_convertvector(columns, float4) * slope + base;
-        int4 wins = (new_nearness > old_nearness) & (columns < end);
-        int4 kept_nearness = ((int4)new_nearness & wins) | ((int4)old_nearness & ~wins);
-        int4 kept_marks = (wins & (int32_t)mark) | (old_marks & ~wins);
-        memcpy(nearness + at, &kept_nearness, sizeof kept_nearness);
-        memcpy(marks + at, &kept_marks, sizeof kept_marks);
+    return (a & first) | (b & ~first);
+}
+
+typedef struct stroke {
+    const lsw_outline *outline;
+    uint32_t mark;
+    lsw_solid_test *is_solid;
+    const void *context;
+} stroke;
+
+/* Returns the block's least nearness. */
+static inline __attribute__((always_inline)) float
+draw_block(const lsw_strip *strip, const stroke *pen, uint32_t left, uint32_t top)
+{
+    const vec3s a = pen->outline->edges[0];
+    const vec3s b = pen->outline->edges[1];
+    const vec3s c = pen->outline->edges[2];
+    const vec3s plane = pen->outline->nearness;
+    const int4 mark = (int4){0} + (int32_t)pen->mark;
+    float4 farthest = (float4){0} + INFINITY;
+    for (uint32_t row = top; row < top + LSW_BLOCK_SIDE; row++) {
+        size_t start = (size_t)(row - strip->first_row) * strip->columns + left;
+        float4 *nearness = (float4 *)&strip->nearness[start];
+        int4 *marks = (int4 *)&strip->marks[start];
+        float y = (float)row + 0.5F;
+        float4 x = (float4){0, 1, 2, 3} + ((float)left + lsw_sample_shift(row));
+        for (uint32_t i = 0; i < LSW_BLOCK_SIDE / LANES; i++, x += LANES) {
+            float4 near = x * plane.x + (plane.y * y + plane.z);
+            int4 wins = (x * a.x >= -(a.y * y + a.z)) & (x * b.x >= -(b.y * y + b.z)) &
+                        (x * c.x >= -(c.y * y + c.z)) & (near > nearness[i]);
+            for (uint32_t k = 0; k < LANES && pen->is_solid != NULL; k++) {
+                wins[k] =
+                    -(wins[k] && pen->is_solid(pen->context, pen->mark, left + LANES * i + k, row));
+            }
+            nearness[i] = (float4)choose(wins, (int4)near, (int4)nearness[i]);
+            marks[i] = choose(wins, mark, marks[i]);
+            farthest = (float4)choose(nearness[i] < farthest, (int4)nearness[i], (int4)farthest);
+        }
     }
+    return lsw_minf(lsw_minf(farthest[0], farthest[1]), lsw_minf(farthest[2], farthest[3]));
+}
+
+/* The greatest value of a plane in a block. */
+static inline float peak(vec3s plane, uint32_t left, uint32_t top)
+{
+    return lsw_plane_at(plane, (float)(left + (plane.x > 0 ? LSW_BLOCK_SIDE : 0)),
+                        (float)(top + (plane.y > 0 ? LSW_BLOCK_SIDE : 0)));
 }
 
 void lsw_strip_draw(lsw_strip *strip, const lsw_outline *outline, uint32_t mark,
                     lsw_solid_test *is_solid, const void *context)
 {
-    float inverses[3];
-    for (size_t i = 0; i < 3; i++) {
-        /* A level edge is tilted a little, and the other way for the triangle across it. */
-        vec3s edge = outline->edges[i];
-        inverses[i] =
-            -1 / (edge.x != 0 ? edge.x : copysignf(1e-25F, edge.y != 0 ? edge.y : edge.z));
-    }
+    const uint32_t side = LSW_BLOCK_SIDE;
     uint32_t end_row = LSW_MIN(outline->end_row, strip->end_row);
-    for (uint32_t row = LSW_MAX(outline->first_row, strip->first_row); row < end_row; row++) {
-        float y = (float)row + 0.5F;
-        float shift = lsw_sample_shift(row);
-        float left = 0;
-        float right = INFINITY;
-        for (size_t i = 0; i < 3; i++) {
-            float crossing = (outline->edges[i].y * y + outline->edges[i].z) * inverses[i];
-            left = lsw_maxf(inverses[i] < 0 ? crossing : 0, left);
-            right = lsw_minf(inverses[i] < 0 ? INFINITY : crossing, right);
-        }
-        uint32_t first = first_sample(left - shift, strip->columns);
-        uint32_t end = first_sample(right - shift, strip->columns);
-        size_t start = (size_t)(row - strip->first_row) * strip->columns;
-        float base = lsw_plane_at(outline->nearness, shift, y);
-        if (is_solid == NULL) {
-            fill_span(strip->nearness + start, strip->marks + start, (int32_t)first, (int32_t)end,
-                      outline->nearness.x, base, mark);
-            continue;
-        }
-        for (uint32_t column = first; column < end; column++) {
-            float nearness = (float)column * outline->nearness.x + base;
-            if (nearness > strip->nearness[start + column] &&
-                is_solid(context, mark, column, row)) {
-                strip->nearness[start + column] = nearness;
-                strip->marks[start + column] = mark;
+    for (uint32_t top = LSW_MAX(outline->first_row / side * side, strip->first_row); top < end_row;
+         top += side) {
+        float *farthest =
+            &strip->farthest[(size_t)(top - strip->first_row) / side * (strip->columns / side)];
+        for (uint32_t block = outline->first_column / side; block * side < outline->end_column;
+             block++) {
+            uint32_t left = block * side;
+            if (outline->nearest <= farthest[block] ||
+                peak(outline->nearness, left, top) <= farthest[block] ||
+                peak(outline->edges[0], left, top) < 0 || peak(outline->edges[1], left, top) < 0 ||
+                peak(outline->edges[2], left, top) < 0) {
+                continue;
             }
+            /* Two calls, so that the usual one is compiled without the test. */
+            farthest[block] =
+                is_solid == NULL
+                    ? draw_block(strip, &(stroke){outline, mark, NULL, NULL}, left, top)
+                    : draw_block(strip, &(stroke){outline, mark, is_solid, context}, left, top);
         }
     }
 }

@@ -2,7 +2,8 @@
 #define LSW_CLIENT_COLLECT_PREVIEW_RASTER_H
 
 /* Scan conversion in homogeneous coordinates, which needs no clipping and gives neighbouring
- * triangles exactly the same edge. */
+ * triangles exactly the same edge. It goes by blocks of samples, and passes over a block that is
+ * wholly nearer already, so drawing from near to far costs little more than what is seen. */
 
 #include "client/import/scene.h"
 
@@ -29,7 +30,8 @@ static inline vec3s lsw_lens_ray(const lsw_lens *lens, float column, float row)
 typedef struct lsw_outline {
     vec3s edges[3]; /* positive inside, and in proportion to the weight of the opposite corner */
     vec3s nearness; /* one over the depth */
-    uint16_t first_row, end_row;
+    float nearest;  /* the greatest nearness */
+    uint16_t first_column, end_column, first_row, end_row;
 } lsw_outline;
 
 typedef enum lsw_facing {
@@ -64,14 +66,19 @@ static inline float lsw_sample_shift(uint32_t row)
     return shifts[row % 4];
 }
 
+enum {
+    LSW_BLOCK_SIDE = 8 /* samples */
+};
+
 /** Some rows of a picture, holding the nearest triangle at each sample. */
 typedef struct lsw_strip {
-    uint32_t columns, first_row, end_row;
-    float *nearness; /* 0 where nothing was drawn */
-    uint32_t *marks; /* likewise */
+    uint32_t columns, first_row, end_row; /* all multiples of LSW_BLOCK_SIDE */
+    float *nearness;                      /* 0 where nothing was drawn */
+    uint32_t *marks;                      /* likewise */
+    float *farthest;                      /* the least nearness in each block */
 } lsw_strip;
 
-/** Gives the strip's samples their memory, cleared. */
+/** Gives the strip's samples their memory, cleared. `columns` is rounded up. */
 void lsw_strip_start(lsw_strip *strip, uint32_t columns, uint32_t first_row, uint32_t end_row);
 void lsw_strip_free(lsw_strip *strip);
 

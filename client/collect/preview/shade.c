@@ -30,20 +30,22 @@ static void find_normals(const lsw_world *world, lsw_shader *shader)
 static void read_material(const lsw_shading *shading, const lsw_surface_point *point,
                           vec3s *reflectance, vec3s *emission)
 {
-    *reflectance = glms_vec3_scale(lsw_surface_finish(&shading->palette, point).color, 1 / LSW_PI);
-    *emission = lsw_material_emits(point->material) ? lsw_surface_emission(&shading->palette, point)
-                                                    : lsw_grey(0);
+    *reflectance =
+        glms_vec3_scale(lsw_surface_finish(&shading->sight->palette, point).color, 1 / LSW_PI);
+    *emission = lsw_material_emits(point->material)
+                    ? lsw_surface_emission(&shading->sight->palette, point)
+                    : lsw_grey(0);
 }
 
 void lsw_shader_start(const lsw_shading *shading, const lsw_face *face, lsw_shader *shader)
 {
-    const lsw_world *world = shading->description->world;
+    const lsw_world *world = shading->sight->description->world;
     shader->face = face;
     shader->point = point_of(world, &face->triangle);
     shader->facts =
         face->triangle.mapping != LSW_NONE ? &shading->facts[face->triangle.mapping] : NULL;
     if (shader->facts != NULL) {
-        lsw_triangle_texels(shading->description, &face->triangle, shader->texels);
+        lsw_triangle_texels(shading->sight->description, &face->triangle, shader->texels);
     }
     if (shader->facts == NULL || shader->facts->shadow_count > 0) {
         find_normals(world, shader);
@@ -71,7 +73,7 @@ static float lookup_channel(const lsw_bitmap *bitmap, const lsw_lookup *lookup, 
 static vec3s stationary_light(const lsw_shading *shading, const lsw_shader *shader,
                               const lsw_lookup *lookup, vec3s normal, vec3s from_eye)
 {
-    const lsw_description *description = shading->description;
+    const lsw_description *description = shading->sight->description;
     vec3s sum = lsw_grey(0);
     for (size_t i = 0; i < shader->facts->shadow_count; i++) {
         const lsw_described_light *described =
@@ -84,7 +86,7 @@ static vec3s stationary_light(const lsw_shading *shading, const lsw_shader *shad
         if (visible > 0) {
             lsw_light light = description->world->lights[described->scene.light];
             for (size_t axis = 0; axis < 3; axis++) {
-                light.position[axis] -= shading->camera.to_world.rows[axis][3];
+                light.position[axis] -= shading->sight->camera.to_world.rows[axis][3];
             }
             lsw_arrival arrival = lsw_light_arrival(&light, from_eye);
             sum = lsw_add_scaled(sum, arrival.irradiance,
@@ -113,7 +115,7 @@ static vec3s irradiance_at(const lsw_shading *shading, const lsw_shader *shader,
     vec3s irradiance = lsw_lookup_image(lightmap, &lookup);
     if (shader->facts->shadow_count > 0) {
         float depth = 1 / lsw_plane_at(shader->face->outline.nearness, column, row);
-        vec3s from_eye = glms_vec3_scale(lsw_lens_ray(&shading->lens, column, row), depth);
+        vec3s from_eye = glms_vec3_scale(lsw_lens_ray(&shading->sight->lens, column, row), depth);
         irradiance = glms_vec3_add(irradiance, stationary_light(shading, shader, &lookup,
                                                                 normal_at(shader, at), from_eye));
     }
@@ -150,13 +152,28 @@ vec3s lsw_shade(const lsw_shading *shading, lsw_shader *shader, float column, fl
                             shader->emission);
 }
 
-vec3s lsw_shade_sky(const lsw_shading *shading, float column, float row)
+float lsw_shader_even_pixels(const lsw_shader *shader, float first_column, float last_column,
+                             float row)
 {
-    const lsw_sky *sky = &shading->description->world->sky;
+    if (shader->varies || shader->facts == NULL || shader->facts->shadow_count > 0 ||
+        last_column < first_column + 2) {
+        return 1;
+    }
+    const lsw_outline *outline = &shader->face->outline;
+    const vec2s *texels = shader->texels;
+    vec2s step = glms_vec2_sub(lsw_outline_weights(outline, last_column, row),
+                               lsw_outline_weights(outline, first_column, row));
+    float apart = glms_vec2_distance(lsw_blend2(texels[0], texels[1], texels[2], step), texels[0]);
+    return (last_column - first_column) / (2 * apart + 1e-6F);
+}
+
+vec3s lsw_shade_sky(const lsw_sight *sight, float column, float row)
+{
+    const lsw_sky *sky = &sight->description->world->sky;
     if (sky->image.pixels == NULL) {
         return sky->color;
     }
-    vec3s ray = glms_vec3_normalize(lsw_lens_ray(&shading->lens, column, row));
+    vec3s ray = glms_vec3_normalize(lsw_lens_ray(&sight->lens, column, row));
     float u = 0.5F + (atan2f(ray.z, ray.x) + sky->rotation) / (2 * LSW_PI);
     float v = acosf(lsw_clampf(ray.y, -1, 1)) / LSW_PI;
     vec2s place = lsw_vec2((u - floorf(u)) * (float)sky->image.width, v * (float)sky->image.height);
@@ -164,9 +181,9 @@ vec3s lsw_shade_sky(const lsw_shading *shading, float column, float row)
     return glms_vec3_mul(sky->color, lsw_lookup_image(&sky->image, &lookup));
 }
 
-float lsw_face_opacity(const lsw_shading *shading, const lsw_face *face, float column, float row)
+float lsw_face_opacity(const lsw_sight *sight, const lsw_face *face, float column, float row)
 {
-    lsw_surface_point point = point_of(shading->description->world, &face->triangle);
+    lsw_surface_point point = point_of(sight->description->world, &face->triangle);
     point.at = lsw_outline_weights(&face->outline, column, row);
-    return lsw_surface_finish(&shading->palette, &point).diffuse;
+    return lsw_surface_finish(&sight->palette, &point).diffuse;
 }

@@ -3,21 +3,10 @@
 
 /* The radiance at a sample, worked out as an engine would from the collected files. */
 
-#include "client/collect/preview/raster.h"
-#include "client/collect/preview/triangles.h"
-#include "protocol/scene/material.h"
-
-/** A triangle that may be in the picture. */
-typedef struct lsw_face {
-    lsw_outline outline;
-    lsw_baked_triangle triangle;
-} lsw_face;
+#include "client/collect/preview/sight.h"
 
 typedef struct lsw_shading {
-    const lsw_description *description;
-    lsw_camera camera;
-    lsw_lens lens;
-    lsw_palette palette;
+    const lsw_sight *sight;
     const lsw_atlas *atlas;
     const lsw_mapping_facts *facts;
     float ambient; /* irradiance on what has no lightmap */
@@ -40,9 +29,14 @@ void lsw_shader_start(const lsw_shading *shading, const lsw_face *face, lsw_shad
 /** `whole_pixel` says that the face fills the pixel around this place. */
 vec3s lsw_shade(const lsw_shading *shading, lsw_shader *shader, float column, float row,
                 bool whole_pixel);
-vec3s lsw_shade_sky(const lsw_shading *shading, float column, float row);
+
+/** Over how many pixels radiance is as good as linear, between two places of a row: those of half
+ * a texel, if the material is plain and no mask can put an edge there. */
+float lsw_shader_even_pixels(const lsw_shader *shader, float first_column, float last_column,
+                             float row);
+vec3s lsw_shade_sky(const lsw_sight *sight, float column, float row);
 
 /** The share of the view that a face blocks at a sample. */
-float lsw_face_opacity(const lsw_shading *shading, const lsw_face *face, float column, float row);
+float lsw_face_opacity(const lsw_sight *sight, const lsw_face *face, float column, float row);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "client/collect/preview/triangles.h"
 #include "common/hash.h"
 #include "common/image/half.h"
 #include "protocol/scene/material.h"
@@ -14,7 +13,6 @@ enum {
 
 typedef struct sketching {
     const lsw_description *description;
-    const lsw_atlas *atlas;
     lsw_sketch *sketch;
     lsw_box *instance_bounds;
     double areas[SIZE_CLASSES];
@@ -106,7 +104,7 @@ static void gather(void *context, const lsw_baked_triangle *triangle, const vec3
     lsw_patch patch = {
         .corners = {corners[0], corners[mirrored ? 2 : 1], corners[mirrored ? 1 : 2]},
         .area = small ? work->patch_area : area,
-        .brightness = lsw_triangle_brightness(work->description, work->atlas, triangle),
+        .triangle = *triangle,
         .double_sided = material->double_sided,
     };
     vec3s normal = lsw_area_normal(patch.corners[0], patch.corners[1], patch.corners[2]);
@@ -146,7 +144,18 @@ static void find_subject(const sketching *work)
     }
 }
 
-void lsw_sketch_make(const lsw_description *description, const lsw_atlas *atlas, lsw_sketch *sketch)
+/* Walls then hide the rest before it is drawn. Ties go by place in the scene, since qsort's vary.
+ */
+static int largest_first(const void *a, const void *b)
+{
+    const lsw_patch *first = a;
+    const lsw_patch *second = b;
+    return first->area != second->area
+               ? (first->area < second->area ? 1 : -1)
+               : memcmp(&first->triangle, &second->triangle, sizeof first->triangle);
+}
+
+void lsw_sketch_make(const lsw_description *description, lsw_sketch *sketch)
 {
     const lsw_world *world = description->world;
     *sketch = (lsw_sketch){0};
@@ -155,7 +164,7 @@ void lsw_sketch_make(const lsw_description *description, const lsw_atlas *atlas,
         sketch->origin[axis] = world->instances[0].to_world.rows[axis][3];
         view.rows[axis][3] = -sketch->origin[axis];
     }
-    sketching work = {description, atlas, sketch,
+    sketching work = {description, sketch,
                       .instance_bounds = lsw_alloc(world->instance_count, sizeof(lsw_box))};
     for (size_t i = 0; i < world->instance_count; i++) {
         work.instance_bounds[i] = lsw_box_empty();
@@ -165,4 +174,16 @@ void lsw_sketch_make(const lsw_description *description, const lsw_atlas *atlas,
     work.patch_area = choose_patch_area(&work);
     lsw_walk_triangles(description, &view, gather, &work);
     free(work.instance_bounds);
+    if (sketch->patches.count > 0) {
+        qsort(sketch->patches.items, sketch->patches.count, sizeof(lsw_patch), largest_first);
+    }
+}
+
+void lsw_sketch_light(lsw_sketch *sketch, const lsw_description *description,
+                      const lsw_atlas *atlas)
+{
+    for (size_t i = 0; i < sketch->patches.count; i++) {
+        lsw_patch *patch = &sketch->patches.items[i];
+        patch->brightness = lsw_triangle_brightness(description, atlas, &patch->triangle);
+    }
 }

@@ -4,10 +4,11 @@
 /* A scene of any size as a thousand or two triangles, so that many viewpoints can be tried. Large
  * triangles stay as they are, and each stretch of small ones becomes one patch. */
 
-#include "client/collect/atlas.h"
+#include "client/collect/preview/triangles.h"
 
 typedef struct lsw_patch {
-    vec3s corners[3]; /* counter-clockwise from the front */
+    vec3s corners[3];            /* counter-clockwise from the front */
+    lsw_baked_triangle triangle; /* one of those that it stands for */
     vec3s normal;
     float area;
     float brightness; /* negative if unknown */
@@ -22,8 +23,11 @@ typedef struct lsw_sketch {
     LSW_LIST(lsw_patch) patches;
 } lsw_sketch;
 
-/** Takes brightness from one page. Release with free(sketch->patches.items). */
-void lsw_sketch_make(const lsw_description *description, const lsw_atlas *atlas,
-                     lsw_sketch *sketch);
+/** Release with free(sketch->patches.items). */
+void lsw_sketch_make(const lsw_description *description, lsw_sketch *sketch);
+
+/** Gives the patches on this page their brightness. */
+void lsw_sketch_light(lsw_sketch *sketch, const lsw_description *description,
+                      const lsw_atlas *atlas);
 
 #endif

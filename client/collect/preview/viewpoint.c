@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "client/collect/preview/raster.h"
-#include "client/collect/preview/sketch.h"
 #include "common/hash.h"
 #include "common/parallel.h"
 
@@ -18,7 +17,7 @@
 
 enum {
     COLUMNS = 32,
-    ROWS = 18,
+    ROWS = 16,
     LOOKS = 256,
     HEADINGS = 8,
     OUTSIDE_VIEWS = HEADINGS + 4,
@@ -261,28 +260,23 @@ static float find_darkness(const lsw_sketch *sketch)
     return (float)(light / area / 1000);
 }
 
-static bool is_usable(const lsw_camera *camera)
-{
-    return camera->present && camera->vertical_fov > 0.001F && camera->vertical_fov < 3.1F &&
-           lsw_transform_determinant(&camera->to_world) != 0;
-}
-
-lsw_camera lsw_choose_camera(const lsw_description *description, const lsw_atlas *atlas,
-                             unsigned threads)
+lsw_camera lsw_scene_camera(const lsw_description *description)
 {
     lsw_camera camera = description->camera;
-    if (is_usable(&camera)) {
-        camera.aspect_ratio =
-            camera.aspect_ratio > 0 ? lsw_clampf(camera.aspect_ratio, 0.5F, 4) : ASPECT_RATIO;
-        return camera;
-    }
-    lsw_sketch sketch;
-    lsw_sketch_make(description, atlas, &sketch);
-    search work = {.sketch = &sketch,
-                   .size = glms_vec3_distance(sketch.subject.low, sketch.subject.high),
-                   .darkness = find_darkness(&sketch)};
+    camera.present &= camera.vertical_fov > 0.001F && camera.vertical_fov < 3.1F &&
+                      lsw_transform_determinant(&camera.to_world) != 0;
+    camera.aspect_ratio =
+        camera.aspect_ratio > 0 ? lsw_clampf(camera.aspect_ratio, 0.5F, 4) : ASPECT_RATIO;
+    return camera;
+}
+
+lsw_camera lsw_find_viewpoint(const lsw_sketch *sketch, unsigned threads)
+{
+    search work = {.sketch = sketch,
+                   .size = glms_vec3_distance(sketch->subject.low, sketch->subject.high),
+                   .darkness = find_darkness(sketch)};
     candidate best = {.forward = lsw_vec3(0, 0, -1), .fov = OUTSIDE_FOV, .score = -1};
-    if (sketch.patches.count > 0) {
+    if (sketch->patches.count > 0) {
         find_standpoints(&work);
         lsw_parallel_for(threads, OUTSIDE_VIEWS + work.floor_count, try_place, &work);
         for (size_t i = 0; i < OUTSIDE_VIEWS + work.floor_count; i++) {
@@ -291,10 +285,9 @@ lsw_camera lsw_choose_camera(const lsw_description *description, const lsw_atlas
             best = finite && work.best[i].score > best.score * 1.02F ? work.best[i] : best;
         }
     }
-    camera = camera_of(&best);
+    lsw_camera camera = camera_of(&best);
     for (size_t axis = 0; axis < 3; axis++) {
-        camera.to_world.rows[axis][3] += sketch.origin[axis];
+        camera.to_world.rows[axis][3] += sketch->origin[axis];
     }
-    free(sketch.patches.items);
     return camera;
 }

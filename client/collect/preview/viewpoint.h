@@ -1,10 +1,12 @@
 #ifndef LSW_CLIENT_COLLECT_PREVIEW_VIEWPOINT_H
 #define LSW_CLIENT_COLLECT_PREVIEW_VIEWPOINT_H
 
-#include "client/collect/atlas.h"
+#include "client/collect/preview/sketch.h"
 
-/** The scene's camera or, without one, the view that shows most of the lit space. */
-lsw_camera lsw_choose_camera(const lsw_description *description, const lsw_atlas *atlas,
-                             unsigned threads);
+/** The scene's own camera with an aspect ratio; not `present` if it has none that is usable. */
+lsw_camera lsw_scene_camera(const lsw_description *description);
+
+/** The view that shows most of the lit space. */
+lsw_camera lsw_find_viewpoint(const lsw_sketch *sketch, unsigned threads);
 
 #endif

@@ -1,0 +1,11 @@
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_RENDER_H
+#define LSW_CLIENT_COLLECT_PREVIEW_RENDER_H
+
+#include "client/collect/preview/film.h"
+#include "client/collect/preview/shade.h"
+
+/** Adds to the film what the page at hand lights. The last page also adds the sky, and whatever
+ * has no lightmap. */
+void lsw_render_page(const lsw_shading *shading, const lsw_film *film, unsigned threads);
+
+#endif
