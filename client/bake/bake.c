@@ -128,6 +128,17 @@ lsw_status lsw_bake_follow(lsw_cli *cli, lsw_job_id job, bool shared, lsw_wait_o
     return status;
 }
 
+static lsw_collect_options collect_options(const lsw_cli *cli, const lsw_bake *bake)
+{
+    return (lsw_collect_options){
+        .folder = cli->output,
+        .dump_textures = cli->dump_textures,
+        .preview_width = cli->preview_width,
+        .threads = cli->bake.threads,
+        .held = bake->description,
+    };
+}
+
 lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
                         lsw_wait_options options, lsw_error *error)
 {
@@ -136,17 +147,14 @@ lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
         LSW_TRY(lsw_private_farm_connect(farm, &cli->client, error));
     }
     LSW_TRY(lsw_bake_submit(cli, bake, error));
+    lsw_collect_options collecting = collect_options(cli, bake);
+    lsw_collect_prepare(&collecting);
     return lsw_bake_follow(cli, bake->job, shared, options, error);
 }
 
 lsw_status lsw_bake_collect(lsw_cli *cli, const lsw_bake *bake, lsw_error *error)
 {
-    lsw_collect_options options = {
-        .folder = cli->output,
-        .dump_textures = cli->dump_textures,
-        .threads = cli->bake.threads,
-        .held = bake->description,
-    };
+    lsw_collect_options options = collect_options(cli, bake);
     lsw_collected result = {0};
     lsw_status status = lsw_collect(cli->client, bake->job, &options, &result, error);
     if (status == LSW_OK) {

@@ -77,7 +77,7 @@ struct lsw_cli {
     } launch;
     bool strict, dump_textures, wait, compress, run_shipped;
     char *job_id, *trace, *images, *type, *worker;
-    uint32_t port;
+    uint32_t port, preview_width;
     lsw_role role;
     lsw_coordinator_config coordinator;
     lsw_agent_config agent;

@@ -24,6 +24,8 @@ const lsw_flag_group lsw_collect_flags = {
     (const lsw_option[]){
         {LSW_FLAG("output", PATH, output), "The output folder", .value_name = "DIR", .letter = 'o'},
         {LSW_FLAG("dump_textures", SWITCH, dump_textures), "Also write each mapping as an image"},
+        {LSW_FLAG("preview_width", U32, preview_width),
+         "Pixels along the longer side of preview.png; 960 by default", 16, 4096},
         {0},
     },
 };
