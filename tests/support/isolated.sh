@@ -5,6 +5,9 @@
     echo "start this through ./dev test" >&2
     exit 2
 }
+trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
+export XDG_CACHE_HOME=$PWD/.home XDG_STATE_HOME=$PWD/.home XDG_CONFIG_HOME=$PWD/.home
+unset LIGHTSWARM_COORDINATOR LIGHTSWARM_KEY_FILE
 ip link set lo up
 
 eventually() {
@@ -26,5 +29,3 @@ start_coordinator() {
     lightswarm coordinator start --store store &>coordinator.log &
     eventually lightswarm job list
 }
-
-trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR

@@ -4,9 +4,7 @@
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export XDG_CACHE_HOME=$work/cache XDG_STATE_HOME=$work/state XDG_CONFIG_HOME=$work/config
 export PATH=$PATH:/usr/sbin
-unset LIGHTSWARM_COORDINATOR LIGHTSWARM_KEY_FILE
 passed=0 failed=0 skipped=0
 
 skip() {
