@@ -4,6 +4,7 @@ foreach name : [
   'api_test',
   'dashboard_test',
   'viewer_test',
+  'three_test',
 ]
   test(
     name, node, args: ['--test-reporter=tap', files(name + '.js')], suite: 'browser',

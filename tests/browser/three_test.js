@@ -56,7 +56,7 @@ test('three.js shows a bake at its true brightness', async (scope) => {
   });
 
   await scope.test('on a moving object, by probes and depth maps', async () => {
-    for (const place of [new Vector3(-2, 0.6, 1.5), new Vector3(1.8, 0.5, -1.6)]) {
+    for (const place of [new Vector3(-2, 0.6, 1.5), new Vector3(1.6, 0.3, -1)]) {
       const picture = await draw({ mover: place.toArray(), span: 0.1, pixels: 1 });
       const [lamp, ...stationary] = arrivals(place);
       // What three bands of harmonics make of a clamped cosine.

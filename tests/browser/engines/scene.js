@@ -32,7 +32,7 @@ f 5 6 7 8
 
 const JOB = `scene: scene.obj
 bounces: 0
-samples: 16
+samples: 256
 denoise: false
 texels_per_meter: 8
 lights:

@@ -26,7 +26,7 @@ function loaderThatBends(normal) {
   return new GLTFLoader().register((parser) => ({
     name: 'bend',
     async afterRoot() {
-      for (const material of await parser.getDependencies('material')) {
+      for (const { material } of await parser.getDependencies('mesh')) {
         material.setValues({ normalMap, normalMapType: THREE.ObjectSpaceNormalMap });
       }
     },
