@@ -1,0 +1,6 @@
+test_programs += {
+  'lighting': files(
+    'fixture.c', 'masks.c',
+    'shadow_mask_test.c',
+  ),
+}
