@@ -47,7 +47,7 @@ float lsw_film_meter(const lsw_film *film)
         return film->rough_exposure;
     }
     /* A small patch of sun may burn out, but not a good part of the picture. */
-    float middle = 0.2F / percentile(bins, total, 0.55);
+    float middle = 0.28F / percentile(bins, total, 0.55);
     float bright = 0.9F / percentile(bins, total, 0.9);
     return film->rough_exposure * lsw_minf(middle, bright);
 }

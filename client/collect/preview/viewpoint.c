@@ -14,6 +14,7 @@
 #define INSIDE_FOV 1.05F
 #define OUTSIDE_FOV 0.65F
 #define EYE_HEIGHT 1.6F
+#define ELBOW_ROOM 2.5F /* metres; a view whose things are nearer is of a nook */
 
 enum {
     COLUMNS = 32,
@@ -55,7 +56,7 @@ static lsw_camera camera_of(const candidate *view)
     return camera;
 }
 
-/* A mark is twice the patch's number from 1, plus one for the back of a single-sided patch. */
+/* A mark is twice the patch's number from 1, plus one for its back. */
 static void draw_sketch(const lsw_sketch *sketch, const candidate *view, lsw_strip *strip)
 {
     lsw_camera camera = camera_of(view);
@@ -77,8 +78,7 @@ static void draw_sketch(const lsw_sketch *sketch, const candidate *view, lsw_str
         lsw_outline outline;
         lsw_facing facing = lsw_outline_make(&lens, corners, true, &outline);
         if (facing != LSW_FACING_UNSEEN) {
-            bool hollow = facing == LSW_FACING_BACK && !patch->double_sided;
-            lsw_strip_draw(strip, &outline, 2 * (i + 1) + hollow, NULL, NULL);
+            lsw_strip_draw(strip, &outline, 2 * (i + 1) + (facing == LSW_FACING_BACK), NULL, NULL);
         }
     }
 }
@@ -100,12 +100,14 @@ static void judge(const search *work, candidate *view)
         const lsw_patch *patch = &work->sketch->patches.items[strip.marks[i] / 2 - 1];
         view->enclosure += i < COLUMNS * ROWS / 2 ? 2 / samples : 0;
         nearness += strip.nearness[i] * work->size / samples;
-        if (strip.marks[i] % 2 == 1 ||
+        bool back = strip.marks[i] % 2 == 1;
+        if ((back && !patch->double_sided) ||
             (patch->brightness >= 0 && patch->brightness < work->darkness)) {
             spoiled += 1 / samples;
         } else {
             looks[patch->look % LOOKS]++;
             shown++;
+            spoiled += back ? 0.7F / samples : 0; /* It shows the light of its other side. */
         }
     }
     lsw_strip_free(&strip);
@@ -114,8 +116,9 @@ static void judge(const search *work, candidate *view)
         entropy -= looks[i] > 0 ? looks[i] / shown * log2f(looks[i] / shown) : 0;
     }
     float clear = lsw_maxf(1 - spoiled, 0.01F);
+    float cramped = lsw_maxf(nearness / work->size * lsw_minf(ELBOW_ROOM, work->size / 6), 1);
     view->score = (entropy + 0.3F) * sqrtf(shown / samples) * clear * clear /
-                  powf(lsw_maxf(nearness, 2) / 2, 0.3F);
+                  (powf(lsw_maxf(nearness, 2) / 2, 0.3F) * cramped * cramped);
 }
 
 static vec3s heading(float turn, float pitch)
