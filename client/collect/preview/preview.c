@@ -18,7 +18,7 @@ struct lsw_preview {
     uint32_t longer_side;
     pthread_t thread;
     bool preparing;
-    lsw_sketch sketch; /* only if the scene has no camera */
+    lsw_viewpoints *viewpoints; /* only if the scene has no camera */
     lsw_sight sight;
     float ambient;
     lsw_film film;
@@ -33,7 +33,7 @@ static void *prepare(void *context)
         lsw_sight_make(preview->description, &camera, preview->longer_side, preview->threads,
                        &preview->sight);
     } else {
-        lsw_sketch_make(preview->description, &preview->sketch);
+        preview->viewpoints = lsw_viewpoints_survey(preview->description);
     }
     return NULL;
 }
@@ -85,8 +85,7 @@ static void set_up(lsw_preview *preview, const lsw_atlas *atlas)
     lsw_sight *sight = &preview->sight;
     wait_until_prepared(preview);
     if (!sight->camera.present) {
-        lsw_sketch_light(&preview->sketch, preview->description, atlas);
-        lsw_camera camera = lsw_find_viewpoint(&preview->sketch, preview->threads);
+        lsw_camera camera = lsw_viewpoints_choose(preview->viewpoints, preview->description, atlas);
         lsw_sight_make(preview->description, &camera, preview->longer_side, preview->threads,
                        sight);
     }
@@ -116,7 +115,7 @@ void lsw_preview_free(lsw_preview *preview)
 {
     if (preview != NULL) {
         wait_until_prepared(preview);
-        free(preview->sketch.patches.items);
+        lsw_viewpoints_free(preview->viewpoints);
         lsw_sight_free(&preview->sight);
         free(preview->film.grains);
         free(preview);

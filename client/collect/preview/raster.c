@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
-typedef float float4 __attribute__((vector_size(16), may_alias));
-typedef int32_t int4 __attribute__((vector_size(16), may_alias));
+#include "common/cpu.h"
 
-enum {
-    LANES = 4
-};
+/* One row of a block. */
+typedef float floats __attribute__((vector_size(4 * LSW_BLOCK_SIDE), aligned(4), may_alias));
+typedef int32_t ints __attribute__((vector_size(4 * LSW_BLOCK_SIDE), aligned(4), may_alias));
+
+#define CHOOSE(first, a, b) (((ints)(a) & (first)) | ((ints)(b) & ~(first)))
 
 lsw_lens lsw_lens_of(const lsw_camera *camera, uint32_t columns, uint32_t rows)
 {
@@ -126,11 +127,6 @@ void lsw_strip_free(lsw_strip *strip)
     free(strip->farthest);
 }
 
-static inline int4 choose(int4 first, int4 a, int4 b)
-{
-    return (a & first) | (b & ~first);
-}
-
 typedef struct stroke {
     const lsw_outline *outline;
     uint32_t mark;
@@ -139,47 +135,52 @@ typedef struct stroke {
 } stroke;
 
 /* Returns the block's least nearness. */
-static inline __attribute__((always_inline)) float
-draw_block(const lsw_strip *strip, const stroke *pen, uint32_t left, uint32_t top)
+LSW_KERNEL float draw_block(const lsw_strip *strip, stroke pen, uint32_t left, uint32_t top)
 {
-    const vec3s a = pen->outline->edges[0];
-    const vec3s b = pen->outline->edges[1];
-    const vec3s c = pen->outline->edges[2];
-    const vec3s plane = pen->outline->nearness;
-    const int4 mark = (int4){0} + (int32_t)pen->mark;
-    float4 farthest = (float4){0} + INFINITY;
-    for (uint32_t row = top; row < top + LSW_BLOCK_SIDE; row++) {
-        size_t start = (size_t)(row - strip->first_row) * strip->columns + left;
-        float4 *nearness = (float4 *)&strip->nearness[start];
-        int4 *marks = (int4 *)&strip->marks[start];
-        float y = (float)row + 0.5F;
-        float4 x = (float4){0, 1, 2, 3} + ((float)left + lsw_sample_shift(row));
-        for (uint32_t i = 0; i < LSW_BLOCK_SIDE / LANES; i++, x += LANES) {
-            float4 near = x * plane.x + (plane.y * y + plane.z);
-            int4 wins = (x * a.x >= -(a.y * y + a.z)) & (x * b.x >= -(b.y * y + b.z)) &
-                        (x * c.x >= -(c.y * y + c.z)) & (near > nearness[i]);
-            for (uint32_t k = 0; k < LANES && pen->is_solid != NULL; k++) {
-                wins[k] =
-                    -(wins[k] && pen->is_solid(pen->context, pen->mark, left + LANES * i + k, row));
-            }
-            nearness[i] = (float4)choose(wins, (int4)near, (int4)nearness[i]);
-            marks[i] = choose(wins, mark, marks[i]);
-            farthest = (float4)choose(nearness[i] < farthest, (int4)nearness[i], (int4)farthest);
+    const lsw_outline shape = *pen.outline;
+    const ints mark = (ints){0} + (int32_t)pen.mark;
+    const floats columns = (floats){0, 1, 2, 3, 4, 5, 6, 7} + (float)left;
+    const size_t stride = strip->columns / LSW_BLOCK_SIDE;
+    const size_t start = (size_t)(top - strip->first_row) * strip->columns + left;
+    floats *nearness = (floats *)&strip->nearness[start];
+    ints *marks = (ints *)&strip->marks[start];
+    /* Nearness is never negative, so its bits are in the same order, and they compare faster. */
+    ints farthest = (ints){0} + INT32_MAX;
+    for (uint32_t row = top; row < top + LSW_BLOCK_SIDE;
+         row++, nearness += stride, marks += stride) {
+        floats x = columns + lsw_sample_shift(row);
+        floats y = (floats){0} + ((float)row + 0.5F);
+        floats near = x * shape.nearness.x + (y * shape.nearness.y + shape.nearness.z);
+        ints wins = near > *nearness;
+#pragma GCC unroll 3
+        for (size_t i = 0; i < 3; i++) {
+            wins &= x * shape.edges[i].x + (y * shape.edges[i].y + shape.edges[i].z) >= 0;
         }
+        for (uint32_t k = 0; k < LSW_BLOCK_SIDE && pen.is_solid != NULL; k++) {
+            wins[k] = -(wins[k] && pen.is_solid(pen.context, pen.mark, left + k, row));
+        }
+        ints kept = CHOOSE(wins, near, *nearness);
+        *nearness = (floats)kept;
+        *marks = CHOOSE(wins, mark, *marks);
+        farthest = CHOOSE(kept < farthest, kept, farthest);
     }
-    return lsw_minf(lsw_minf(farthest[0], farthest[1]), lsw_minf(farthest[2], farthest[3]));
+    float least = INFINITY;
+    for (size_t k = 0; k < LSW_BLOCK_SIDE; k++) {
+        least = lsw_minf(((floats)farthest)[k], least);
+    }
+    return least;
 }
 
 /* The greatest value of a plane in a block. */
-static inline float peak(vec3s plane, uint32_t left, uint32_t top)
+LSW_KERNEL float peak(vec3s plane, uint32_t left, uint32_t top)
 {
     return lsw_plane_at(plane, (float)(left + (plane.x > 0 ? LSW_BLOCK_SIDE : 0)),
                         (float)(top + (plane.y > 0 ? LSW_BLOCK_SIDE : 0)));
 }
 
-void lsw_strip_draw(lsw_strip *strip, const lsw_outline *outline, uint32_t mark,
-                    lsw_solid_test *is_solid, const void *context)
+LSW_KERNEL void draw(lsw_strip *strip, stroke pen)
 {
+    const lsw_outline *outline = pen.outline;
     const uint32_t side = LSW_BLOCK_SIDE;
     uint32_t end_row = LSW_MIN(outline->end_row, strip->end_row);
     for (uint32_t top = LSW_MAX(outline->first_row / side * side, strip->first_row); top < end_row;
@@ -195,11 +196,22 @@ void lsw_strip_draw(lsw_strip *strip, const lsw_outline *outline, uint32_t mark,
                 peak(outline->edges[2], left, top) < 0) {
                 continue;
             }
-            /* Two calls, so that the usual one is compiled without the test. */
-            farthest[block] =
-                is_solid == NULL
-                    ? draw_block(strip, &(stroke){outline, mark, NULL, NULL}, left, top)
-                    : draw_block(strip, &(stroke){outline, mark, is_solid, context}, left, top);
+            farthest[block] = draw_block(strip, pen, left, top);
         }
+    }
+}
+
+LSW_AVX2 static void draw_opaque_avx2(lsw_strip *strip, const lsw_outline *outline, uint32_t mark)
+{
+    draw(strip, (stroke){outline, mark, NULL, NULL});
+}
+
+void lsw_strip_draw(lsw_strip *strip, const lsw_outline *outline, uint32_t mark,
+                    lsw_solid_test *is_solid, const void *context)
+{
+    if (is_solid == NULL && lsw_cpu_has_avx2()) {
+        draw_opaque_avx2(strip, outline, mark);
+    } else {
+        draw(strip, (stroke){outline, mark, is_solid, context});
     }
 }

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "client/collect/preview/raster.h"
+#include "client/collect/preview/sketch.h"
 #include "common/hash.h"
-#include "common/parallel.h"
 
 #define ASPECT_RATIO (16.0F / 9)
 #define INSIDE_FOV 1.05F
@@ -19,6 +19,7 @@
 enum {
     COLUMNS = 32,
     ROWS = 16,
+    SAMPLES = COLUMNS * ROWS,
     LOOKS = 256,
     HEADINGS = 8,
     OUTSIDE_VIEWS = HEADINGS + 4,
@@ -28,18 +29,19 @@ enum {
 typedef struct candidate {
     vec3s eye, forward;
     float fov;
-    float score;
     float enclosure; /* the share of the view's upper half that is not sky */
+    float merit;     /* a factor on its score, for all that light cannot change */
+    uint32_t marks[SAMPLES];
 } candidate;
 
-typedef struct search {
-    const lsw_sketch *sketch;
-    float size;     /* of the subject */
-    float darkness; /* a patch with less brightness shows nothing */
+struct lsw_viewpoints {
+    lsw_sketch sketch;
+    float size; /* of the subject */
     vec3s floors[STANDPOINTS];
     size_t floor_count;
-    candidate best[OUTSIDE_VIEWS + STANDPOINTS];
-} search;
+    size_t view_count;
+    candidate views[OUTSIDE_VIEWS + STANDPOINTS * HEADINGS];
+};
 
 static lsw_camera camera_of(const candidate *view)
 {
@@ -83,42 +85,49 @@ static void draw_sketch(const lsw_sketch *sketch, const candidate *view, lsw_str
     }
 }
 
-static void judge(const search *work, candidate *view)
+static void look(const lsw_viewpoints *work, candidate *view)
 {
     lsw_strip strip;
     lsw_strip_start(&strip, COLUMNS, 0, ROWS);
-    draw_sketch(work->sketch, view, &strip);
-    const float samples = COLUMNS * ROWS;
+    draw_sketch(&work->sketch, view, &strip);
+    float nearness = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        view->marks[i] = strip.marks[i];
+        view->enclosure += i < SAMPLES / 2 && strip.marks[i] > 0 ? 2.0F / SAMPLES : 0;
+        nearness += strip.nearness[i] / SAMPLES;
+    }
+    lsw_strip_free(&strip);
+    float cramped = lsw_maxf(nearness * lsw_minf(ELBOW_ROOM, work->size / 6), 1);
+    view->merit = 1 / (powf(lsw_maxf(nearness * work->size / 2, 1), 0.3F) * cramped * cramped);
+}
+
+/* A patch with less brightness than `darkness` shows nothing. */
+static float score_of(const lsw_sketch *sketch, const candidate *view, float darkness)
+{
     float looks[LOOKS] = {0};
     float shown = 0;
     float spoiled = 0;
-    float nearness = 0;
-    for (size_t i = 0; i < (size_t)COLUMNS * ROWS; i++) {
-        if (strip.marks[i] == 0) {
+    for (size_t i = 0; i < SAMPLES; i++) {
+        if (view->marks[i] == 0) {
             continue;
         }
-        const lsw_patch *patch = &work->sketch->patches.items[strip.marks[i] / 2 - 1];
-        view->enclosure += i < COLUMNS * ROWS / 2 ? 2 / samples : 0;
-        nearness += strip.nearness[i] * work->size / samples;
-        bool back = strip.marks[i] % 2 == 1;
+        const lsw_patch *patch = &sketch->patches.items[view->marks[i] / 2 - 1];
+        bool back = view->marks[i] % 2 == 1;
         if ((back && !patch->double_sided) ||
-            (patch->brightness >= 0 && patch->brightness < work->darkness)) {
-            spoiled += 1 / samples;
+            (patch->brightness >= 0 && patch->brightness < darkness)) {
+            spoiled++;
         } else {
             looks[patch->look % LOOKS]++;
             shown++;
-            spoiled += back ? 0.7F / samples : 0; /* It shows the light of its other side. */
+            spoiled += back ? 0.7F : 0; /* It shows the light of its other side. */
         }
     }
-    lsw_strip_free(&strip);
     float entropy = 0;
     for (size_t i = 0; i < LOOKS; i++) {
         entropy -= looks[i] > 0 ? looks[i] / shown * log2f(looks[i] / shown) : 0;
     }
-    float clear = lsw_maxf(1 - spoiled, 0.01F);
-    float cramped = lsw_maxf(nearness / work->size * lsw_minf(ELBOW_ROOM, work->size / 6), 1);
-    view->score = (entropy + 0.3F) * sqrtf(shown / samples) * clear * clear /
-                  (powf(lsw_maxf(nearness, 2) / 2, 0.3F) * cramped * cramped);
+    float clear = lsw_maxf(1 - spoiled / SAMPLES, 0.01F);
+    return (entropy + 0.3F) * sqrtf(shown / SAMPLES) * clear * clear * view->merit;
 }
 
 static vec3s heading(float turn, float pitch)
@@ -127,10 +136,10 @@ static vec3s heading(float turn, float pitch)
 }
 
 /* From above in each heading, then level along each axis, as near as shows the whole subject. */
-static candidate view_from_outside(const search *work, size_t index)
+static candidate view_from_outside(const lsw_viewpoints *work, size_t index)
 {
     bool level = index >= HEADINGS;
-    lsw_box box = work->sketch->subject;
+    lsw_box box = work->sketch.subject;
     candidate view = {
         .forward = level ? heading((float)(index - HEADINGS) * LSW_PI / 2, 0)
                          : heading(((float)index + 0.6F) * 2 * LSW_PI / HEADINGS, -0.55F),
@@ -149,7 +158,7 @@ static candidate view_from_outside(const search *work, size_t index)
         distance = lsw_maxf(reach / slope - glms_vec3_dot(offset, view.forward), distance);
     }
     view.eye = lsw_add_scaled(glms_vec3_add(box.low, half), view.forward, -distance);
-    judge(work, &view);
+    look(work, &view);
     return view;
 }
 
@@ -172,33 +181,24 @@ static float headroom(const lsw_sketch *sketch, vec3s floor, float least)
     return room;
 }
 
-static candidate view_from_inside(const search *work, vec3s floor)
+static void view_from_inside(const lsw_viewpoints *work, vec3s floor, candidate views[HEADINGS])
 {
-    float room = headroom(work->sketch, floor, work->size / 500);
+    float room = headroom(&work->sketch, floor, work->size / 500);
     float height =
         lsw_minf(lsw_maxf(EYE_HEIGHT, work->size / 25), lsw_minf(0.55F * room, work->size / 4));
-    candidate best = {0};
     float enclosure = 0;
     for (size_t i = 0; i < HEADINGS; i++) {
-        candidate view = {lsw_vec3(floor.x, floor.y + height, floor.z),
-                          heading(((float)i + 0.4F) * 2 * LSW_PI / HEADINGS, -0.1F),
-                          .fov = INSIDE_FOV};
-        judge(work, &view);
-        enclosure += view.enclosure / HEADINGS;
-        best = view.score > best.score ? view : best;
+        views[i] = (candidate){lsw_vec3(floor.x, floor.y + height, floor.z),
+                               heading(((float)i + 0.4F) * 2 * LSW_PI / HEADINGS, -0.1F),
+                               .fov = INSIDE_FOV};
+        look(work, &views[i]);
+        enclosure += views[i].enclosure / HEADINGS;
     }
     /* Being inside is worth something: the outside of a building may have detail too. */
-    best.score *= 1.3F * lsw_clampf((enclosure - 0.4F) / 0.5F, 0, 1) *
-                  lsw_clampf((enclosure - 0.4F) / 0.5F, 0, 1);
-    return best;
-}
-
-static void try_place(void *context, size_t index)
-{
-    search *work = context;
-    work->best[index] = index < OUTSIDE_VIEWS
-                            ? view_from_outside(work, index)
-                            : view_from_inside(work, work->floors[index - OUTSIDE_VIEWS]);
+    float inside = lsw_clampf((enclosure - 0.4F) / 0.5F, 0, 1);
+    for (size_t i = 0; i < HEADINGS; i++) {
+        views[i].merit *= 1.3F * inside * inside;
+    }
 }
 
 static float floor_area(const lsw_patch *patch)
@@ -208,12 +208,12 @@ static float floor_area(const lsw_patch *patch)
 }
 
 /* Points spread over the floors by area, of which those with something overhead come first. */
-static void find_standpoints(search *work)
+static void find_standpoints(lsw_viewpoints *work)
 {
     enum {
         TRIES = 6 * STANDPOINTS
     };
-    const lsw_sketch *sketch = work->sketch;
+    const lsw_sketch *sketch = &work->sketch;
     float cap = work->size * work->size / 20; /* or an endless ground would take them all */
     float total = 0;
     for (size_t i = 0; i < sketch->patches.count; i++) {
@@ -273,24 +273,50 @@ lsw_camera lsw_scene_camera(const lsw_description *description)
     return camera;
 }
 
-lsw_camera lsw_find_viewpoint(const lsw_sketch *sketch, unsigned threads)
+lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description)
 {
-    search work = {.sketch = sketch,
-                   .size = glms_vec3_distance(sketch->subject.low, sketch->subject.high),
-                   .darkness = find_darkness(sketch)};
-    candidate best = {.forward = lsw_vec3(0, 0, -1), .fov = OUTSIDE_FOV, .score = -1};
-    if (sketch->patches.count > 0) {
-        find_standpoints(&work);
-        lsw_parallel_for(threads, OUTSIDE_VIEWS + work.floor_count, try_place, &work);
-        for (size_t i = 0; i < OUTSIDE_VIEWS + work.floor_count; i++) {
-            /* Among near equals the first stands, which is the customary view from the front. */
-            bool finite = isfinite(glms_vec3_norm2(work.best[i].eye));
-            best = finite && work.best[i].score > best.score * 1.02F ? work.best[i] : best;
+    lsw_viewpoints *work = lsw_alloc(1, sizeof *work);
+    lsw_sketch_make(description, &work->sketch);
+    if (work->sketch.patches.count == 0) {
+        return work;
+    }
+    work->size = glms_vec3_distance(work->sketch.subject.low, work->sketch.subject.high);
+    for (; work->view_count < OUTSIDE_VIEWS; work->view_count++) {
+        work->views[work->view_count] = view_from_outside(work, work->view_count);
+    }
+    find_standpoints(work);
+    for (size_t i = 0; i < work->floor_count; i++, work->view_count += HEADINGS) {
+        view_from_inside(work, work->floors[i], &work->views[work->view_count]);
+    }
+    return work;
+}
+
+lsw_camera lsw_viewpoints_choose(lsw_viewpoints *work, const lsw_description *description,
+                                 const lsw_atlas *atlas)
+{
+    lsw_sketch_light(&work->sketch, description, atlas);
+    float darkness = find_darkness(&work->sketch);
+    const candidate *best = &(candidate){.forward = lsw_vec3(0, 0, -1), .fov = OUTSIDE_FOV};
+    float best_score = -1;
+    for (const candidate *view = work->views; view < work->views + work->view_count; view++) {
+        /* Among near equals the first stands, which is the customary view from the front. */
+        float score = score_of(&work->sketch, view, darkness);
+        if (isfinite(glms_vec3_norm2(view->eye)) && score > best_score * 1.02F) {
+            best = view;
+            best_score = score;
         }
     }
-    lsw_camera camera = camera_of(&best);
+    lsw_camera camera = camera_of(best);
     for (size_t axis = 0; axis < 3; axis++) {
-        camera.to_world.rows[axis][3] += sketch->origin[axis];
+        camera.to_world.rows[axis][3] += work->sketch.origin[axis];
     }
     return camera;
+}
+
+void lsw_viewpoints_free(lsw_viewpoints *work)
+{
+    if (work != NULL) {
+        free(work->sketch.patches.items);
+        free(work);
+    }
 }
