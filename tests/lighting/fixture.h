@@ -21,7 +21,7 @@ typedef struct test_baked {
 } test_baked;
 
 /** Bakes "scene.glb" on the store "store", with these further lines of a job file. The bake must
- * succeed, and the result lasts until the test ends. */
+ * succeed. The result lasts until the test ends, but reads each page only when first asked. */
 test_baked *test_bake(const char *folder, const char *keys, ...)
     __attribute__((format(printf, 2, 3)));
 

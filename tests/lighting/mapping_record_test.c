@@ -54,8 +54,8 @@ static lsw_status summarise(void *context, const lsw_baked_mapping *mapping, lsw
 
 static survey bake_on_farm(lsw_client *client, const char *padding)
 {
-    RUN_OK("bake", "job.yaml", "-o", "out", "--padding", padding);
-    survey all = {.baked = test_open_bake("out")};
+    RUN_OK("bake", "job.yaml", "-o", padding, "--padding", padding);
+    survey all = {.baked = test_open_bake(padding)};
     json_t *job = json_loads(RUN_OK("job", "show", "last", "--json")->out, 0, NULL);
     json_int_t id = json_integer_value(json_object_get(job, "id"));
     json_decref(job);
@@ -126,7 +126,7 @@ static void write_two_storeys(void)
     test_add_lamp(&scene, "Downstairs", V3(0, -1, 0), 1);
     test_add_sun(&scene, "Sun", V3(0, -1, 0), 1);
     test_scene_write(&scene, "scene.glb");
-    test_write("job.yaml", "scene: scene.glb\nsamples: 256\nbounces: 0\ntexels_per_meter: 8\n"
+    test_write("job.yaml", "scene: scene.glb\nsamples: 32\nbounces: 0\ntexels_per_meter: 8\n"
                            "lights: {Sun: {mobility: stationary}, Upstairs: {range: 6}}\n");
 }
 
