@@ -25,7 +25,8 @@ static json_t *attempt_row(sqlite3_stmt *row)
     return json_pack("[oosbb oooo ooooo]", number(row, 0), number(row, 1),
                      lsw_attempt_outcome_name((lsw_attempt_outcome)lsw_row_number(row, 2)),
                      (marks & LSW_MARK_RETRY) != 0, (marks & LSW_MARK_DUPLICATE) != 0,
-                     lsw_json_from_text(lsw_row_text(row, 4)), lsw_json_from_text(lsw_row_text(row, 5)),
+                     lsw_json_from_text(lsw_row_text(row, 4)),
+                     lsw_json_from_text(lsw_row_text(row, 5)),
                      lsw_json_from_text(lsw_row_text(row, 6)), number(row, 7), number(row, 8),
                      number(row, 9), number(row, 10), number(row, 11), number(row, 12));
 }

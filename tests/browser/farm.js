@@ -60,7 +60,16 @@ export async function startFarm(scope, flags = []) {
      */
     startAgent(name, threads = 1, ...more) {
       const cache = join(folder, `cache-${encodeURIComponent(name)}`);
-      const own = ['--name', name, '--threads', `${threads}`, '--cache', cache, ...more];
+      const own = [
+        '--name',
+        name,
+        '--threads',
+        `${threads}`,
+        '--cache',
+        cache,
+        '--normal-priority',
+        ...more,
+      ];
       const agent = start(
         scope,
         ['agent', 'start', '--config', agentConfig, '--stop-grace', '1ms', ...own],
