@@ -181,9 +181,10 @@ static lsw_status write_pages(assembly *work, lsw_error *error)
     }
     lsw_preview_picture picture = lsw_preview_finish(work->preview);
     json_object_set_new(work->manifest, "preview",
-                        json_pack("{ss so sf sf}", "image", "preview.png", "camera",
+                        json_pack("{ss so sf sf so}", "image", "preview.png", "camera",
                                   lsw_manifest_camera(&picture.camera), "exposure",
-                                  (double)picture.exposure, "ambient", (double)picture.ambient));
+                                  (double)picture.exposure, "ambient", (double)picture.ambient,
+                                  "sky", lsw_json_vec3(picture.sky)));
     lsw_status status = lsw_draft_write_png(&work->draft, "preview.png", &picture.bitmap, error);
     free(picture.bitmap.pixels);
     return status;

@@ -108,7 +108,8 @@ lsw_preview_picture lsw_preview_finish(const lsw_preview *preview)
 {
     float exposure = lsw_film_meter(&preview->film);
     return (lsw_preview_picture){lsw_film_develop(&preview->film, exposure, preview->threads),
-                                 preview->sight.camera, exposure, preview->ambient};
+                                 preview->sight.camera, exposure, preview->ambient,
+                                 lsw_shade_sky(&preview->sight, (float)preview->film.width / 2, 0)};
 }
 
 void lsw_preview_free(lsw_preview *preview)

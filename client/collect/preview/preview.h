@@ -11,6 +11,7 @@ typedef struct lsw_preview_picture {
     lsw_camera camera;
     float exposure; /* the factor on radiance before the tone curve */
     float ambient;  /* the irradiance given to what has no lightmap */
+    vec3s sky;      /* its radiance behind the middle of the top edge */
 } lsw_preview_picture;
 
 /** Does on a thread of its own what needs no light. `width` is that of the longer side; 0 gives

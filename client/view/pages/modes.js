@@ -29,7 +29,7 @@ if (viewMode != 0) {
 const DENSITY = /* glsl */ `
 if (viewMode == ${DENSITY_MODE}) {
   vec3 patchArea = cross(dFdx(vViewPosition), dFdy(vViewPosition));
-  float shade = 0.6 + 0.4 * abs(dot(normalize(patchArea), normalize(vViewPosition)));
+  float shade = 0.65 + 0.35 * dot(normalize(patchArea), vec3(-0.48, 0.64, 0.6));
   vec3 colour = vec3(0.55);
   #ifdef USE_LIGHTMAP
     vec2 texel = vLightMapUv * pageSize, dx = dFdx(texel), dy = dFdy(texel);
@@ -37,14 +37,21 @@ if (viewMode == ${DENSITY_MODE}) {
     float place = clamp(log2(max(perSquareMetre, 1.0)) / 4.0, 0.0, 3.999);
     colour = mix(densityColours[int(place)], densityColours[int(place) + 1], fract(place));
     // The squares fade out before they are small enough to shimmer.
-    float contrast = 1.0 - smoothstep(0.25, 0.7, max(length(dx), length(dy)));
+    float contrast = 1.0 - smoothstep(0.4, 0.9, max(length(dx), length(dy)));
     shade *= 1.0 + 0.22 * contrast * (mod(floor(texel.x) + floor(texel.y), 2.0) - 0.5);
   #endif
   gl_FragColor.rgb = colour * shade;
 }
 `;
 
-// The curve of preview.png, so that the two look alike.
+/**
+ * The curve of preview.png, so that the two look alike.
+ * @param {number} exposed
+ */
+export function tone(exposed) {
+  return exposed / Math.hypot(1, exposed);
+}
+
 THREE.ShaderChunk.tonemapping_pars_fragment = /* glsl */ `
 uniform float toneMappingExposure;
 vec3 CustomToneMapping(vec3 radiance) {

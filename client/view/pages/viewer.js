@@ -5,7 +5,7 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { byId, onButton, plain, show } from '../../../coordinator/http/pages/dom.js';
 import { several } from '../../../coordinator/http/pages/format.js';
 import { LightswarmLoader } from '../../../examples/engines/three/lightswarm-loader.js';
-import { addModes, DENSITY_COLOURS, DENSITY_MODE, mode } from './modes.js';
+import { addModes, DENSITY_COLOURS, DENSITY_MODE, mode, tone } from './modes.js';
 import { Walker } from './walker.js';
 
 /** @import {Bake} from '../../../examples/engines/three/lightswarm-loader.js' */
@@ -49,6 +49,7 @@ function draw() {
   }
   const { center, radius } = walker.bounds;
   camera.aspect = innerWidth / innerHeight;
+  camera.zoom = Math.min(camera.aspect, 1);
   camera.far = 1.1 * (camera.position.distanceTo(center) + radius);
   camera.near = camera.far / 2000;
   camera.updateProjectionMatrix();
@@ -56,6 +57,10 @@ function draw() {
     renderer.setDrawingBufferSize(innerWidth, innerHeight, Math.min(devicePixelRatio, 2));
   }
   renderer.toneMappingExposure = bake.manifest.preview.exposure * 2 ** stops;
+  const sky = new THREE.Color(
+    ...bake.manifest.preview.sky.map((value) => tone(value * renderer.toneMappingExposure)),
+  );
+  renderer.setClearColor(sky, sky.getHex() === 0 || mode.value === DENSITY_MODE ? 0 : 1);
   renderer.render(bake.scene, camera);
 }
 
@@ -200,6 +205,5 @@ if (context === null) {
 } else {
   renderer = new THREE.WebGLRenderer({ canvas, context, alpha: true });
   renderer.toneMapping = THREE.CustomToneMapping;
-  renderer.setClearAlpha(0);
   watch();
 }

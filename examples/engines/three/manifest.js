@@ -59,6 +59,7 @@
  * @property {{position: number[], forward: number[], vertical_fov: number}} camera
  * @property {number} exposure
  * @property {number} ambient
+ * @property {number[]} sky
  */
 
 /**
