@@ -50,6 +50,8 @@ import { badge } from './parts.js';
  * @property {string} worker
  * @property {string} group
  * @property {number} priority
+ * @property {string} user
+ * @property {string} host
  * @property {number} submitted
  * @property {number} seconds
  * @property {number | null} seconds_remaining

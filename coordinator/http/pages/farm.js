@@ -55,10 +55,12 @@ function workCell({ running }) {
     return plain('span.soft', '–');
   }
   const jobs = [...new Set(running.map(({ job }) => job))];
-  const work = new Set(running.map(({ stage, subject }) => `${stage} ${subject}`.trim()));
+  const stages = new Set(running.map(({ stage }) => stage));
+  const subjects = new Set(running.map(({ subject }) => subject));
   return [
     ...jobs.map((job) => element('a.name', { href: `jobs/${job}` }, `#${job} `)),
-    titled('span', [...work].slice(0, 8).join(', ')),
+    [...stages].join(', '),
+    titled('small', [...subjects].slice(0, 16).join(', ')),
   ];
 }
 
@@ -106,6 +108,7 @@ function showTiles() {
   const states = [...new Set(agents.map(({ state }) => state))].sort().reverse();
   const census = states.map((each) => `${agents.filter((a) => a.state === each).length} ${each}`);
   const { bytes: used, max_size: limit, free_bytes: free } = farm.store;
+  const active = jobs.filter(isActive).length;
   const room = Math.min(limit, used + free);
   show(
     'tiles',
@@ -120,7 +123,7 @@ function showTiles() {
       'Tasks',
       count(farm.tasks_queued),
       'queued',
-      `in ${several(jobs.filter(isActive).length, 'job')}`,
+      active > 0 ? `in ${several(active, 'job')}` : 'No job is waiting',
     ),
     tile(
       'Store',

@@ -47,6 +47,7 @@ export class History {
   costs = new Map();
   first = Infinity;
   last = -Infinity;
+  count = 0;
   threadSeconds = 0;
   #serial = -1;
 
@@ -161,6 +162,7 @@ export class History {
       return;
     }
     this.#makeRoom(attempt).push(attempt);
+    this.count++;
     this.threadSeconds += attempt.setup + attempt.work;
     // Set-up is left out: it is the job's, whichever task happens to come first.
     if (attempt.outcome === 'done' && attempt.subject !== '') {

@@ -32,7 +32,7 @@ function showSummary(job) {
     `Worker ${job.worker}`,
     `group ${job.group}`,
     `priority ${job.priority}`,
-    `submitted ${date(job.submitted)}`,
+    `submitted by ${job.user}@${job.host} on ${date(job.submitted)}`,
   ];
   document.title = `${isActive(job) ? percent(job.progress) : state} · ${job.name} · lightswarm`;
   show(
@@ -43,6 +43,7 @@ function showSummary(job) {
   );
   Object.assign(byId('reason'), { hidden: !job.reason, className: `notice ${toneOf(state)}` });
   show('reason', job.reason);
+  const run = isActive(job) ? `${count(job.tasks_running)} running` : `${count(done - cached)} run`;
   const counters = Object.entries(job.counters).map(([name, value]) => `${count(value)} ${name}`);
   show(
     'tiles',
@@ -55,12 +56,7 @@ function showSummary(job) {
           `${duration(job.seconds)} so far`,
         )
       : tile('Took', duration(job.seconds), '', `on ${several(history.lanes.size, 'agent')}`),
-    tile(
-      'Tasks',
-      count(done),
-      `of ${count(job.tasks)}`,
-      `${count(job.tasks_running)} running, ${count(cached)} cached`,
-    ),
+    tile('Tasks', count(done), `of ${count(job.tasks)}`, `${run}, ${count(cached)} cached`),
     tile(
       'Thread time',
       duration(history.threadSeconds),

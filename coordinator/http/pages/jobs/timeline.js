@@ -78,7 +78,7 @@ export class Timeline {
   }
 
   #draw() {
-    const { lanes, troubled } = this.#history;
+    const { lanes, troubled, count } = this.#history;
     byId('timeline').hidden = lanes.size === 0;
     byId('zoom-in').toggleAttribute('disabled', lanes.size === 0);
     byId('zoom-out').toggleAttribute('disabled', this.#zoomed === null);
@@ -87,7 +87,7 @@ export class Timeline {
     if (frame.width > frame.left) {
       this.#canvas.style.height = `${frame.height}px`;
       this.#canvas.ariaLabel =
-        `The work of ${several(lanes.size, 'agent')} over ` +
+        `${several(count, 'attempt')} by ${several(lanes.size, 'agent')} over ` +
         `${duration(frame.to - frame.from)}; ${several(troubled.size, 'task')} had trouble`;
       new Painter(this.#canvas, frame, this.#history).paint();
     }
