@@ -28,3 +28,9 @@ benchmark(
   env: test_environment + {'TMPDIR': meson.current_build_dir()},
   depends: [lightswarm] + test_helpers, timeout: 600,
 )
+
+benchmark(
+  'dashboard', find_program('node', required: false, disabler: true),
+  args: ['--test-reporter=spec', files('dashboard_bench.js')], env: test_environment,
+  depends: [lightswarm] + test_helpers, timeout: 600,
+)

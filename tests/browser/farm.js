@@ -10,15 +10,15 @@ import { defer, run, scratchFolder, start } from './harness.js';
 export const MARKUP = '<img src=x onerror=alert(1)>';
 
 /**
- * Its agents run the worker "shell", whose one argument is a script.
  * @param {Scope} scope
  * @param {string[]} [flags] For the coordinator.
+ * @param {object} [workers] For the agents; by default "shell", whose one argument is a script.
  */
-export async function startFarm(scope, flags = []) {
+export async function startFarm(scope, flags = [], workers = { shell: { command: ['sh', '-c'] } }) {
   const folder = await scratchFolder(scope);
   const store = join(folder, 'store');
   const agentConfig = join(folder, 'agent.yaml');
-  await writeFile(agentConfig, 'workers: {shell: {command: [sh, -c]}}');
+  await writeFile(agentConfig, JSON.stringify({ workers }));
 
   /** @type {(listen: string, http: string) => ReturnType<typeof start>} */
   const startCoordinator = (listen, http) =>
