@@ -1,0 +1,352 @@
+/* The scheduler's policies, one at a time and in virtual time. */
+
+#include "coordinator/scheduler/scheduler.h"
+
+#include <stdlib.h>
+
+#include "tests/support/support.h"
+
+enum {
+    TASKS = 64,
+    SLOTS = 4,
+};
+
+static const lsw_worker_offer version_1 = {"work", "1", "avx"};
+
+typedef struct trial {
+    lsw_scheduler *scheduler;
+    uint64_t now_ms;
+    lsw_effects effects; /* all so far, but for those that a test has taken */
+    lsw_agent_traits agents[SLOTS];
+    lsw_job_spec specs[SLOTS];
+    lsw_task_graph graphs[SLOTS];
+    float costs[TASKS];
+    uint8_t stages[TASKS];
+    uint32_t first_dependent[TASKS + 1], dependent;
+} trial;
+
+static void release(int exit_status, void *context)
+{
+    (void)exit_status;
+    trial *self = context;
+    lsw_scheduler_free(self->scheduler);
+    free(self->effects.items);
+    free(self);
+}
+
+static trial *set_up(void)
+{
+    trial *self = lsw_alloc(1, sizeof *self);
+    self->scheduler = lsw_scheduler_create(1);
+    for (size_t i = 0; i < TASKS; i++) {
+        self->costs[i] = 1;
+    }
+    on_exit(release, self);
+    return self;
+}
+
+static void step(trial *self, lsw_event event)
+{
+    lsw_scheduler_step(self->scheduler, self->now_ms, &event, &self->effects);
+}
+
+static void dispatch(trial *self)
+{
+    step(self, (lsw_event){.kind = LSW_EVENT_DISPATCH});
+}
+
+static void join(trial *self, lsw_agent_number number, lsw_agent_traits traits)
+{
+    self->agents[number] = (lsw_agent_traits){traits.name ? traits.name : "agent",
+                                              traits.group ? traits.group : "default",
+                                              traits.host ? traits.host : "rack",
+                                              LSW_MAX(traits.threads, 1),
+                                              traits.workers ? traits.workers : &version_1,
+                                              1};
+    step(self, (lsw_event){LSW_EVENT_AGENT_JOINED, number, .agent_traits = &self->agents[number]});
+}
+
+static void submit(trial *self, lsw_job_id id, uint32_t tasks, lsw_job_spec spec)
+{
+    spec.worker = spec.worker ? spec.worker : "work";
+    self->specs[id] = spec;
+    self->graphs[id] = (lsw_task_graph){
+        tasks, 1, self->costs, self->stages, self->first_dependent, &self->dependent};
+    lsw_job_traits traits = {&self->specs[id], "desk", .graph = &self->graphs[id]};
+    step(self, (lsw_event){LSW_EVENT_JOB_ADDED, .job = id, .job_traits = &traits});
+}
+
+#define ANY UINT32_MAX
+
+static size_t find(const trial *self, lsw_effect_kind kind, lsw_agent_number agent)
+{
+    size_t at = 0;
+    while (at < self->effects.count && (self->effects.items[at].kind != kind ||
+                                        (agent != ANY && self->effects.items[at].agent != agent))) {
+        at++;
+    }
+    return at;
+}
+
+static bool has(trial *self, lsw_effect_kind kind, lsw_agent_number agent)
+{
+    dispatch(self);
+    return find(self, kind, agent) < self->effects.count;
+}
+
+/** The earliest such effect. */
+static lsw_effect take(trial *self, lsw_effect_kind kind, lsw_agent_number agent)
+{
+    ck_assert_msg(has(self, kind, agent), "no effect %d for agent %d", kind, (int)agent);
+    size_t at = find(self, kind, agent);
+    lsw_effect *place = &self->effects.items[at], taken = *place;
+    memmove(place, place + 1, (--self->effects.count - at) * sizeof *place);
+    return taken;
+}
+
+/** Each attempt takes a second. */
+static void end(trial *self, lsw_effect run, lsw_attempt_end how)
+{
+    step(self, (lsw_event){LSW_EVENT_ATTEMPT_ENDED, run.agent, run.job, run.task, run.attempt, how,
+                           .busy_ms = 1000});
+    if (find(self, LSW_EFFECT_COMMIT, ANY) < self->effects.count) {
+        step(self, (lsw_event){LSW_EVENT_COMMITTED, .job = run.job, run.task});
+        take(self, LSW_EFFECT_COMMIT, run.agent);
+    }
+}
+
+static lsw_effect run_one(trial *self, lsw_agent_number agent, lsw_attempt_end how)
+{
+    lsw_effect run = take(self, LSW_EFFECT_RUN, agent);
+    end(self, run, how);
+    return run;
+}
+
+START_TEST(a_higher_priority_takes_every_place_that_comes_free)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){0});
+    submit(self, 1, 10, (lsw_job_spec){0});
+    dispatch(self);
+    submit(self, 2, 5, (lsw_job_spec){.priority = 1});
+    const lsw_job_id order[] = {1, 1, 2, 2, 2, 2, 2, 1};
+    for (size_t i = 0; i < LSW_COUNT(order); i++) {
+        ck_assert_uint_eq(run_one(self, 0, LSW_END_SUCCEEDED).job, order[i]);
+    }
+}
+END_TEST
+
+START_TEST(equal_jobs_share_the_farm_whichever_came_first)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){.threads = 3});
+    submit(self, 1, TASKS, (lsw_job_spec){0});
+    dispatch(self);
+    submit(self, 2, TASKS, (lsw_job_spec){0});
+    submit(self, 3, TASKS, (lsw_job_spec){0});
+    int shares[4] = {0};
+    for (int i = 0; i < 66; i++) {
+        shares[run_one(self, 0, LSW_END_SUCCEEDED).job] += i >= 6;
+    }
+    for (size_t job = 1; job <= 3; job++) {
+        ck_assert_int_le(abs(shares[job] - 20), 2);
+    }
+}
+END_TEST
+
+START_TEST(the_task_that_heads_the_costliest_chain_goes_first)
+{
+    trial *self = set_up();
+    memcpy(self->costs, (float[]){2, 9, 5, 1, 10}, 5 * sizeof(float));
+    self->dependent = 4;
+    self->first_dependent[4] = self->first_dependent[5] = 1; /* of task 3 */
+    join(self, 0, (lsw_agent_traits){.threads = 4});
+    submit(self, 1, 5, (lsw_job_spec){0});
+    const uint32_t order[] = {3, 1, 2, 0};
+    for (size_t i = 0; i < LSW_COUNT(order); i++) {
+        ck_assert_uint_eq(take(self, LSW_EFFECT_RUN, 0).task, order[i]);
+    }
+    ck_assert(!has(self, LSW_EFFECT_RUN, 0));
+}
+END_TEST
+
+static void expect_reason(trial *self, lsw_job_spec spec, const char *words)
+{
+    submit(self, 1, 1, spec);
+    ck_assert(!has(self, LSW_EFFECT_RUN, ANY));
+    lsw_job_outlook outlook;
+    ck_assert(lsw_scheduler_outlook(self->scheduler, 1, &outlook) && outlook.waiting);
+    ASSERT_CONTAINS(outlook.reason, words);
+    step(self, (lsw_event){LSW_EVENT_JOB_WITHDRAWN, .job = 1});
+}
+
+START_TEST(a_job_that_waits_says_why)
+{
+    trial *self = set_up();
+    expect_reason(self, (lsw_job_spec){0}, "no agent is connected");
+    join(self, 0, (lsw_agent_traits){.name = "desk-1", .host = "desk"});
+    join(self, 1, (lsw_agent_traits){.name = "desk-2", .host = "desk"});
+    expect_reason(self, (lsw_job_spec){.group = "night"},
+                  "it needs group 'night', and the 2 connected agents are in 'default'");
+    expect_reason(self, (lsw_job_spec){.allow = (const char *[]){"rack-*", NULL}}, "allow and deny");
+    expect_reason(self, (lsw_job_spec){.deny = (const char *[]){"desk-?", NULL}}, "allow and deny");
+    expect_reason(self, (lsw_job_spec){.avoid_local = true}, "avoids the machine");
+    expect_reason(self, (lsw_job_spec){.worker = "resize"}, "lists the worker 'resize'");
+    expect_reason(self, (lsw_job_spec){.worker_version = "2"}, "'desk-1' has version 1");
+    submit(self, 2, TASKS, (lsw_job_spec){.priority = 1});
+    dispatch(self);
+    self->effects.count = 0;
+    expect_reason(self, (lsw_job_spec){0}, "busy with other jobs");
+    step(self, (lsw_event){LSW_EVENT_AGENT_PAUSED, .agent = 0});
+    step(self, (lsw_event){LSW_EVENT_AGENT_PAUSED, .agent = 1});
+    expect_reason(self, (lsw_job_spec){0}, "drained");
+}
+END_TEST
+
+START_TEST(a_reproducible_job_keeps_to_the_profile_with_the_most_threads)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){.threads = 3});
+    join(self, 1, (lsw_agent_traits){.threads = 2, &(lsw_worker_offer){"work", "1", "sse"}});
+    join(self, 2, (lsw_agent_traits){.threads = 2, &(lsw_worker_offer){"work", "1", "sse"}});
+    submit(self, 1, TASKS, (lsw_job_spec){.reproducible = true});
+    ck_assert_uint_ne(take(self, LSW_EFFECT_PIN, ANY).agent, 0);
+    ck_assert(has(self, LSW_EFFECT_RUN, 1) && has(self, LSW_EFFECT_RUN, 2));
+    step(self, (lsw_event){LSW_EVENT_AGENT_LEFT, .agent = 1});
+    step(self, (lsw_event){LSW_EVENT_AGENT_LEFT, .agent = 2});
+    ck_assert(!has(self, LSW_EFFECT_RUN, 0));
+    lsw_job_outlook outlook;
+    lsw_scheduler_outlook(self->scheduler, 1, &outlook);
+    ASSERT_CONTAINS(outlook.reason, "profile 'sse'");
+}
+END_TEST
+
+static void pass_an_hour(trial *self)
+{
+    for (int seconds = 0; seconds < 3600; seconds++, self->now_ms += 1000) {
+        dispatch(self);
+    }
+}
+
+START_TEST(a_healthy_task_that_runs_for_an_hour_is_left_alone)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){0});
+    join(self, 1, (lsw_agent_traits){0});
+    submit(self, 1, 1, (lsw_job_spec){0});
+    lsw_effect run = take(self, LSW_EFFECT_RUN, ANY);
+    pass_an_hour(self);
+    ck_assert_uint_eq(self->effects.count, 0);
+    end(self, run, LSW_END_SUCCEEDED);
+    ck_assert_int_eq(take(self, LSW_EFFECT_JOB_ENDED, ANY).ending, LSW_ENDING_DONE);
+}
+END_TEST
+
+START_TEST(a_straggler_is_duplicated_once_and_never_stopped_until_one_wins)
+{
+    trial *self = set_up();
+    for (lsw_agent_number number = 0; number < 3; number++) {
+        join(self, number, (lsw_agent_traits){0});
+    }
+    submit(self, 1, 2, (lsw_job_spec){0});
+    lsw_effect straggler = take(self, LSW_EFFECT_RUN, 0);
+    self->now_ms = 1000;
+    run_one(self, 1, LSW_END_SUCCEEDED);
+    ck_assert(!has(self, LSW_EFFECT_RUN, ANY));
+    pass_an_hour(self);
+    lsw_effect duplicate = take(self, LSW_EFFECT_RUN, ANY);
+    ck_assert(duplicate.task == straggler.task && duplicate.marks & LSW_MARK_DUPLICATE);
+    ck_assert_uint_eq(self->effects.count, 0);
+    end(self, straggler, LSW_END_SUCCEEDED);
+    ck_assert_uint_eq(take(self, LSW_EFFECT_CANCEL, duplicate.agent).attempt, duplicate.attempt);
+}
+END_TEST
+
+START_TEST(after_a_crash_its_tasks_retry_alone_and_only_a_lone_failure_counts)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){.threads = 3});
+    submit(self, 1, 3, (lsw_job_spec){.max_attempts = 1});
+    lsw_effect runs[3];
+    for (size_t i = 0; i < 3; i++) {
+        runs[i] = take(self, LSW_EFFECT_RUN, 0);
+    }
+    for (size_t i = 0; i < 3; i++) {
+        end(self, runs[i], LSW_END_CRASHED);
+    }
+    for (size_t i = 0; i < 3; i++) {
+        runs[i] = take(self, LSW_EFFECT_RUN, 0);
+        ck_assert(runs[i].marks & LSW_MARK_ALONE && !has(self, LSW_EFFECT_RUN, 0));
+        end(self, runs[i], i < 2 ? LSW_END_SUCCEEDED : LSW_END_CRASHED);
+    }
+    lsw_effect ending = take(self, LSW_EFFECT_JOB_ENDED, ANY);
+    ck_assert(ending.ending == LSW_ENDING_OUT_OF_ATTEMPTS && ending.task == runs[2].task);
+}
+END_TEST
+
+START_TEST(a_broken_job_sets_no_agent_aside)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){0});
+    join(self, 1, (lsw_agent_traits){0});
+    submit(self, 1, TASKS, (lsw_job_spec){0});
+    int failures = 0;
+    for (; !has(self, LSW_EFFECT_JOB_ENDED, ANY); failures++) {
+        run_one(self, ANY, LSW_END_FAILED);
+    }
+    ck_assert_int_lt(failures, 20);
+    ck_assert(!has(self, LSW_EFFECT_SET_ASIDE, ANY));
+}
+END_TEST
+
+START_TEST(an_agent_that_fails_what_others_finish_is_set_aside_for_a_while)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){0});
+    join(self, 1, (lsw_agent_traits){0});
+    submit(self, 1, TASKS, (lsw_job_spec){0});
+    int failures = 0;
+    while (!has(self, LSW_EFFECT_SET_ASIDE, 0)) {
+        for (; has(self, LSW_EFFECT_RUN, 0); failures++) {
+            run_one(self, 0, LSW_END_FAILED);
+        }
+        run_one(self, 1, LSW_END_SUCCEEDED);
+    }
+    ck_assert_int_lt(failures, 10);
+    self->now_ms = LSW_SET_ASIDE_MS - 1;
+    self->effects.count = 0;
+    ck_assert(!has(self, LSW_EFFECT_RUN, 0));
+    ck_assert_uint_eq(lsw_scheduler_wake_ms(self->scheduler), ++self->now_ms);
+    submit(self, 2, 1, (lsw_job_spec){0});
+    ck_assert(has(self, LSW_EFFECT_RUN, 0));
+}
+END_TEST
+
+START_TEST(an_agent_holds_a_window_that_deepens_when_tasks_are_short)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){.threads = 2});
+    submit(self, 1, TASKS, (lsw_job_spec){0});
+    dispatch(self);
+    ck_assert_uint_eq(self->effects.count, 4);
+    for (size_t i = 0; i < 4; i++) {
+        lsw_effect run = self->effects.items[i];
+        step(self, (lsw_event){LSW_EVENT_ATTEMPT_ENDED, 0, 1, run.task, run.attempt,
+                               LSW_END_SUCCEEDED, .busy_ms = 0.01});
+    }
+    self->effects.count = 0;
+    dispatch(self);
+    ck_assert_uint_eq(self->effects.count, TASKS - 4);
+}
+END_TEST
+
+TEST_SUITE(scheduler_test, a_higher_priority_takes_every_place_that_comes_free,
+           equal_jobs_share_the_farm_whichever_came_first,
+           the_task_that_heads_the_costliest_chain_goes_first, a_job_that_waits_says_why,
+           a_reproducible_job_keeps_to_the_profile_with_the_most_threads,
+           a_healthy_task_that_runs_for_an_hour_is_left_alone,
+           a_straggler_is_duplicated_once_and_never_stopped_until_one_wins,
+           after_a_crash_its_tasks_retry_alone_and_only_a_lone_failure_counts,
+           a_broken_job_sets_no_agent_aside,
+           an_agent_that_fails_what_others_finish_is_set_aside_for_a_while,
+           an_agent_holds_a_window_that_deepens_when_tasks_are_short)
