@@ -102,6 +102,27 @@ static lsw_status make_folders(const char *folder, lsw_error *error)
     return status;
 }
 
+/* A power cut keeps a folder only if the one above it has been synced. One that may not be read
+ * was not made here, and some file systems sync no folders. */
+static lsw_status sync_way_to(const char *folder, lsw_error *error)
+{
+    char *path = realpath(folder, NULL);
+    lsw_status status = LSW_OK;
+    for (char *slash = NULL; status == LSW_OK && path != NULL && (slash = strrchr(path, '/'));) {
+        slash[1] = '\0';
+        int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (descriptor >= 0) {
+            if (fsync(descriptor) != 0 && errno != EINVAL && errno != EROFS) {
+                status = lsw_error_from_errno(error, LSW_E_IO, "syncing %s", path);
+            }
+            close(descriptor);
+        }
+        *slash = '\0';
+    }
+    free(path);
+    return status;
+}
+
 static void create_tables(lsw_db *db)
 {
     lsw_guid farm;
@@ -118,12 +139,14 @@ static lsw_status begin_run(lsw_store *store, lsw_store_limits limits, bool is_p
     uint64_t format = LSW_NUMBER(db, "PRAGMA user_version", LSW_NO_VALUES);
     LSW_TRY(check_format(db->folder, format, error));
     db->unsynced = is_private;
+    if (is_private) {
+        /* A store that is only being made has nothing to lose. */
+        lsw_db_script(db, format == 0 ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = NORMAL");
+    }
     if (format == 0) {
-        lsw_db_script(db, is_private ? "PRAGMA synchronous = OFF" : "");
         lsw_db_script(db, "PRAGMA page_size = 8192;"
                           "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
     }
-    lsw_db_script(db, is_private ? "PRAGMA synchronous = NORMAL" : "");
     lsw_db_begin(db);
     if (format == 0) {
         create_tables(db);
@@ -139,7 +162,9 @@ static lsw_status begin_run(lsw_store *store, lsw_store_limits limits, bool is_p
         uint64_t since_ms = (lsw_wall_clock_us() - lsw_row_number(row, 2)) / 1000;
         store->gc_due_in_ms = LSW_GC_PERIOD_MS - LSW_MIN(since_ms, LSW_GC_PERIOD_MS);
     }
-    return lsw_db_commit(db, error);
+    LSW_TRY(lsw_db_commit(db, error));
+    lsw_db_script(db, is_private ? "PRAGMA synchronous = NORMAL" : "");
+    return lsw_db_finish(db, error);
 }
 
 static lsw_status open_store(const char *folder, lsw_store_limits limits, bool is_private,
@@ -151,6 +176,9 @@ static lsw_status open_store(const char *folder, lsw_store_limits limits, bool i
     LSW_TRY(open_format_file(folder, O_RDWR | O_CREAT, &store->lock, error));
     LSW_TRY(take_lock(folder, store->lock, is_private, error));
     LSW_TRY(make_folders(folder, error));
+    if (!is_private) {
+        LSW_TRY(sync_way_to(folder, error));
+    }
     store->db = lsw_db_open(folder, true);
     return begin_run(store, limits, is_private, error);
 }
