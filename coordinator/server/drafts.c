@@ -170,8 +170,9 @@ static void on_job_stored(lsw_errand *errand)
     const lsw_error *outcome = &errand->outcome;
     if (outcome->status == LSW_OK && self->stores_draft) {
         const lsw_job_record *record = &draft->job->record;
-        lsw_server_log(peer->server, "job %" PRIu64 " came from %s@%s, with %" PRIu64 " tasks",
-                       record->id, record->user, record->host, record->tasks);
+        lsw_server_log(peer->server, "job %" PRIu64 " came from %s@%s, with %" PRIu64 " task%s",
+                       record->id, record->user, record->host, record->tasks,
+                       record->tasks == 1 ? "" : "s");
         peer->server->totals.jobs_submitted++;
         lsw_live_jobs_add(peer->server, draft->job);
     } else if (outcome->status != LSW_OK && draft != NULL) {

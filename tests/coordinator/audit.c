@@ -24,7 +24,8 @@ static void audit_ending(world *self, const world_job *job, const lsw_effect *ef
     } else if (effect->ending == LSW_ENDING_OUT_OF_TIME) {
         REQUIRE(self, job->deadline_ms != 0 && self->now_ms >= job->deadline_ms);
     }
-    for (lsw_agent_number i = 0; effect->ending == LSW_ENDING_OUT_OF_AGENTS && i < MAX_AGENTS; i++) {
+    for (lsw_agent_number i = 0; effect->ending == LSW_ENDING_OUT_OF_AGENTS && i < MAX_AGENTS;
+         i++) {
         const world_agent *agent = &self->agents[i];
         REQUIRE(self, !agent->connected || !suits(job, agent) ||
                           lsw_scheduler_is_set_aside(self->scheduler, i));
@@ -71,7 +72,8 @@ static bool lists(const parcels *list, lsw_attempt_id id)
     return false;
 }
 
-/** A bit for each task that some agent has, or will have, an attempt at that the scheduler heeds. */
+/** A bit for each task that some agent has, or will have, an attempt at that the scheduler heeds.
+ */
 static uint32_t tasks_with_agents(const world *self, const lsw_scheduled_job *job)
 {
     uint32_t tasks = 0;

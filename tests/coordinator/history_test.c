@@ -18,8 +18,8 @@ static const char *const names[MAX_AGENTS] = {"a", "b", "c", "d", "e", "f"};
 static void invent_agent(world *self, size_t number)
 {
     world_agent *agent = &self->agents[number];
-    agent->worker = (lsw_worker_offer){"work", one_in(self, 4) ? "2" : "1",
-                                       one_in(self, 3) ? "sse" : "avx"};
+    agent->worker =
+        (lsw_worker_offer){"work", one_in(self, 4) ? "2" : "1", one_in(self, 3) ? "sse" : "avx"};
     agent->traits = (lsw_agent_traits){names[number],
                                        one_in(self, 5) ? "night" : "default",
                                        one_in(self, 4) ? "desk" : "rack",

@@ -1,3 +1,5 @@
 test_programs += {
-  'coordinator': files('audit.c', 'history_test.c', 'scheduler_test.c', 'world.c'),
+  'coordinator': files(
+    'audit.c', 'disk.c', 'history_test.c', 'scheduler_test.c', 'sweep_test.c', 'world.c',
+  ),
 }

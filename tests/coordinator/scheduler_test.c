@@ -57,12 +57,10 @@ static void dispatch(trial *self)
 
 static void join(trial *self, lsw_agent_number number, lsw_agent_traits traits)
 {
-    self->agents[number] = (lsw_agent_traits){traits.name ? traits.name : "agent",
-                                              traits.group ? traits.group : "default",
-                                              traits.host ? traits.host : "rack",
-                                              LSW_MAX(traits.threads, 1),
-                                              traits.workers ? traits.workers : &version_1,
-                                              1};
+    self->agents[number] = (lsw_agent_traits){
+        traits.name ? traits.name : "agent",          traits.group ? traits.group : "default",
+        traits.host ? traits.host : "rack",           LSW_MAX(traits.threads, 1),
+        traits.workers ? traits.workers : &version_1, 1};
     step(self, (lsw_event){LSW_EVENT_AGENT_JOINED, number, .agent_traits = &self->agents[number]});
 }
 
@@ -188,7 +186,8 @@ START_TEST(a_job_that_waits_says_why)
     join(self, 1, (lsw_agent_traits){.name = "desk-2", .host = "desk"});
     expect_reason(self, (lsw_job_spec){.group = "night"},
                   "it needs group 'night', and the 2 connected agents are in 'default'");
-    expect_reason(self, (lsw_job_spec){.allow = (const char *[]){"rack-*", NULL}}, "allow and deny");
+    expect_reason(self, (lsw_job_spec){.allow = (const char *[]){"rack-*", NULL}},
+                  "allow and deny");
     expect_reason(self, (lsw_job_spec){.deny = (const char *[]){"desk-?", NULL}}, "allow and deny");
     expect_reason(self, (lsw_job_spec){.avoid_local = true}, "avoids the machine");
     expect_reason(self, (lsw_job_spec){.worker = "resize"}, "lists the worker 'resize'");

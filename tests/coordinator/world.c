@@ -60,7 +60,8 @@ void world_submit(world *self, lsw_job_id id)
         done[task] = job->done >> task & 1;
     }
     job->state = LIVE;
-    lsw_job_traits traits = {&job->spec, "desk", &job->graph, done, .deadline_ms = job->deadline_ms};
+    lsw_job_traits traits = {&job->spec, "desk", &job->graph, done,
+                             .deadline_ms = job->deadline_ms};
     if (job->pin != NULL) {
         traits.version = job->pin->version;
         traits.profile = job->pin->profile;
@@ -204,8 +205,8 @@ void world_pause(world *self, lsw_agent_number number, bool paused)
     world_agent *agent = &self->agents[number];
     if (agent->connected && agent->paused != paused) {
         agent->paused = paused;
-        step(self,
-             (lsw_event){paused ? LSW_EVENT_AGENT_PAUSED : LSW_EVENT_AGENT_RESUMED, .agent = number});
+        step(self, (lsw_event){paused ? LSW_EVENT_AGENT_PAUSED : LSW_EVENT_AGENT_RESUMED,
+                               .agent = number});
     }
 }
 
