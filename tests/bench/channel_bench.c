@@ -147,7 +147,8 @@ START_TEST(one_large_channel)
                               getenv("LIGHTSWARM_BUILD"));
     const test_process *coordinator = test_start_coordinator("");
     const test_process *agent = test_start_agent("fetcher", config);
-    double bare = time_bare(block);
+    /* The first run also pays for memory that the machine has never touched. */
+    double first = time_bare(block), second = time_bare(block), bare = LSW_MIN(first, second);
     lsw_client *client = test_connect(NULL);
     double put = time_put(client, block), fetch = time_fetch(client);
     double peaks[] = {peak_mib(coordinator), peak_mib(agent)};
