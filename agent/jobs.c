@@ -13,7 +13,14 @@ enum {
 
 static int compare_ids(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(lsw_attempt_id));
+    const lsw_attempt_id *left = a, *right = b;
+    if (left->task != right->task) {
+        return left->task < right->task ? -1 : 1;
+    }
+    if (left->job != right->job) {
+        return left->job < right->job ? -1 : 1;
+    }
+    return (left->number > right->number) - (left->number < right->number);
 }
 
 lsw_held *lsw_held_find(const lsw_agent *agent, lsw_attempt_id id)

@@ -12,7 +12,10 @@
 enum {
     /* Tasks so short that a round trip to the worker would show wait in the worker instead. */
     WORK_AHEAD_US = 50000,
-    MAX_AHEAD_PER_LANE = 64,
+    MAX_AHEAD_PER_LANE = 128,
+    /* With this many waiting there, waking for each result would cost more than the tasks do. The
+     * worker still sends each at once, so that a crash is blamed on the right task. */
+    RESTFUL_AHEAD_PER_LANE = 64,
     /* Small inputs go along with their description up to these; the worker asks for the rest. */
     INLINE_TASK_BYTES = 256 << 10,
     INLINE_SHARED_BYTES = 64 << 20,
@@ -270,8 +273,12 @@ void lsw_lanes_fill(lsw_agent *agent)
     for (size_t i = 0; i < agent->jobs.count; i++) {
         lsw_agent_job *job = agent->jobs.items[i];
         job->blocked = false;
-        if (job->to_child.frames.size > 0) {
-            lsw_link_send_batch(lsw_child_link(job->child), &job->to_child);
+        if (job->to_child.frames.size == 0) {
+            continue;
+        }
+        lsw_link_send_batch(lsw_child_link(job->child), &job->to_child);
+        if (job->handed_count > (size_t)agent->config.threads * RESTFUL_AHEAD_PER_LANE) {
+            lsw_child_rest(job->child);
         }
     }
 }

@@ -12,6 +12,7 @@
 
 enum {
     LINGER_MS = 2000, /* for a worker that has closed its socket */
+    REST_MS = 1,
     OURS = 0,
     THEIRS = 1,
 };
@@ -20,7 +21,7 @@ struct lsw_child {
     lsw_child_handler handler; /* zero once dismissed */
     uv_process_t process;
     uv_poll_t output_poll;
-    uv_timer_t deadline;
+    uv_timer_t deadline, rest;
     lsw_link *link;
     int socket[2], output[2], lifeline[2];
     unsigned open_parts;
@@ -76,6 +77,22 @@ static void on_deadline(uv_timer_t *timer)
     lsw_child_kill(timer->data, "stopped taking tasks");
 }
 
+static void end_rest(uv_timer_t *rest)
+{
+    const lsw_child *child = rest->data;
+    if (child->link != NULL) {
+        lsw_link_pause(child->link, false);
+    }
+}
+
+void lsw_child_rest(lsw_child *child)
+{
+    if (lsw_child_link(child) != NULL && !uv_is_active((uv_handle_t *)&child->rest)) {
+        lsw_link_pause(child->link, true);
+        uv_timer_start(&child->rest, end_rest, REST_MS, 0);
+    }
+}
+
 /* True while more may be waiting. */
 static bool read_output(lsw_child *child)
 {
@@ -109,9 +126,11 @@ static void on_exited(uv_process_t *process, int64_t exit_status, int signal_num
          */
         shutdown(child->socket[OURS], SHUT_RD);
     }
+    end_rest(&child->rest);
     uv_close((uv_handle_t *)process, on_handle_closed);
     uv_close((uv_handle_t *)&child->output_poll, on_handle_closed);
     uv_close((uv_handle_t *)&child->deadline, on_handle_closed);
+    uv_close((uv_handle_t *)&child->rest, on_handle_closed);
 }
 
 static void on_message(void *context, const lsw_message *message)
@@ -217,10 +236,11 @@ lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, unsi
     close_end(&self->lifeline[THEIRS]);
     uv_poll_init(loop, &self->output_poll, self->output[OURS]);
     uv_timer_init(loop, &self->deadline);
-    self->output_poll.data = self->deadline.data = self;
+    uv_timer_init(loop, &self->rest);
+    self->output_poll.data = self->deadline.data = self->rest.data = self;
     uv_poll_start(&self->output_poll, UV_READABLE, on_output);
     self->handler = handler;
-    self->open_parts = 4;
+    self->open_parts = 5;
     self->link = lsw_link_adopt(loop, self->socket[OURS],
                                 (lsw_link_handler){self, NULL, on_message, on_link_closed});
     *child = self;

@@ -23,6 +23,9 @@ lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, unsi
 lsw_link *lsw_child_link(const lsw_child *child);
 pid_t lsw_child_group(const lsw_child *child);
 
+/** Leaves what the worker says unread for a millisecond, so that it is then read together. */
+void lsw_child_rest(lsw_child *child);
+
 /** `why` follows "the worker" in the obituary. */
 void lsw_child_kill(lsw_child *child, const char *why);
 

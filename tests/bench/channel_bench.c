@@ -1,5 +1,6 @@
 /* One large channel into the store, against the least that this takes: OpenSSL on a blocking
- * loopback socket, SHA-256 and a synced write. An agent then fetches it for a task. */
+ * loopback socket, SHA-256 and a synced write. An agent then fetches it for a task.
+ * CHANNEL_BENCH_MIB sets another size than 4 GiB. */
 
 #include <fcntl.h>
 #include <openssl/ssl.h>
@@ -15,9 +16,14 @@
 
 enum {
     MIB = 1 << 20,
-    TOTAL_MIB = 4096,
     READ_BYTES = 256 << 10,
 };
+
+static unsigned total_mib(void)
+{
+    const char *given = getenv("CHANNEL_BENCH_MIB");
+    return given != NULL ? (unsigned)strtoul(given, NULL, 10) : 4096;
+}
 
 static double seconds_since(uint64_t began_ns)
 {
@@ -60,7 +66,8 @@ static void *receive_bare(void *listener)
     uint8_t *bytes = lsw_alloc(READ_BYTES, 1);
     lsw_hasher *hasher = lsw_hasher_start();
     bool sound = SSL_accept(session) == 1;
-    for (uint64_t total = 0; sound && total < (uint64_t)TOTAL_MIB * MIB; total += READ_BYTES) {
+    uint64_t goal = (uint64_t)total_mib() * MIB;
+    for (uint64_t total = 0; sound && total < goal; total += READ_BYTES) {
         for (size_t at = 0, size = 0; sound && at < READ_BYTES; at += size) {
             sound = SSL_read_ex(session, bytes + at, READ_BYTES - at, &size) == 1;
         }
@@ -87,7 +94,7 @@ static double time_bare(const uint8_t *block)
     uint64_t began_ns = uv_hrtime();
     SSL *session = session_on(plain_connect(address.text));
     bool sound = SSL_connect(session) == 1;
-    for (int i = 0; sound && i < TOTAL_MIB; i++) {
+    for (unsigned left = total_mib(); sound && left > 0; left--) {
         sound = SSL_write(session, block, MIB) == MIB;
     }
     ck_assert(sound);
@@ -105,7 +112,7 @@ static double time_put(lsw_client *client, const uint8_t *block)
     lsw_stack *stack = lsw_client_stack(client, 0);
     uint64_t began_ns = uv_hrtime();
     ASSERT_OK(lsw_stack_open(stack, test_channel(1), LSW_CHANNEL_WRITE, &error));
-    for (int i = 0; i < TOTAL_MIB; i++) {
+    for (unsigned left = total_mib(); left > 0; left--) {
         lsw_stack_write(stack, block, MIB);
     }
     ASSERT_OK(lsw_stack_close(stack, &error));
@@ -152,12 +159,13 @@ START_TEST(one_large_channel)
     lsw_client *client = test_connect(NULL);
     double put = time_put(client, block), fetch = time_fetch(client);
     double peaks[] = {peak_mib(coordinator), peak_mib(agent)};
-    printf("%d MiB through bare TLS, SHA-256 and a synced write: %.0f MiB/s\n"
+    double mib = total_mib();
+    printf("%.0f MiB through bare TLS, SHA-256 and a synced write: %.0f MiB/s\n"
            "  client to store: %.0f MiB/s, %.0f%% of that (target 70%%)\n"
            "  store to agent:  %.0f MiB/s, %.0f%% (checked at both ends, not synced)\n"
            "  peak memory: coordinator %.0f MiB, agent %.0f MiB (target under 100 MiB)\n",
-           TOTAL_MIB, TOTAL_MIB / bare, TOTAL_MIB / put, 100 * bare / put, TOTAL_MIB / fetch,
-           100 * bare / fetch, peaks[0], peaks[1]);
+           mib, mib / bare, mib / put, 100 * bare / put, mib / fetch, 100 * bare / fetch, peaks[0],
+           peaks[1]);
     fflush(stdout);
     lsw_client_close(client);
     free(config);
