@@ -76,6 +76,12 @@ lsw_status lsw_client_upload_write(lsw_client *client, lsw_client_upload *upload
     return wait_on(client, &upload->stream, upload->stored.generation, has_left, error);
 }
 
+void lsw_client_upload_end(lsw_client *client, lsw_client_upload *upload)
+{
+    lsw_stream_end(&upload->stream, NULL);
+    close_stream(client, &upload->stream);
+}
+
 void lsw_client_upload_release(lsw_client *client, lsw_client_upload *upload)
 {
     close_stream(client, &upload->stream);
@@ -114,8 +120,7 @@ static lsw_status commit(void *context, void *handle, const lsw_entry *entry, ls
     lsw_client *client = context;
     lsw_client_upload *upload = &((open_channel *)handle)->upload;
     if (upload->stream.number != 0) {
-        lsw_stream_end(&upload->stream, NULL);
-        LSW_TRY(wait_on(client, &upload->stream, upload->stored.generation, has_left, error));
+        lsw_client_upload_end(client, upload);
         LSW_TRY(lsw_client_await(client, &upload->stored, LSW_MSG_REPLY, error));
     }
     lsw_job_id job = entry->channel.scope == LSW_CHANNEL_JOB ? client->stack_job : 0;

@@ -13,12 +13,19 @@ enum {
     UPLOADS_IN_FLIGHT = LSW_MAX_STREAMS / 2
 };
 
+/* A large body that has left, and the entry that may name it once the store has answered. */
+typedef struct flight {
+    lsw_client_upload upload;
+    lsw_entry entry;
+} flight;
+
 struct lsw_job {
     lsw_client *client;
     uint64_t generation;
     lsw_guid token;
     lsw_batch channels, tasks;
-    size_t task_count, upload_count, shared_count;
+    flight flights[UPLOADS_IN_FLIGHT];
+    size_t task_count, upload_count, shared_count, flight_count;
     lsw_error failure; /* the first, after which the job can only be released */
 };
 
@@ -166,50 +173,36 @@ static lsw_status describe(lsw_job *job, const lsw_upload *upload, lsw_entry *en
     return LSW_OK;
 }
 
-static lsw_status settle(lsw_client *client, lsw_client_upload *upload, lsw_status so_far,
-                         lsw_error *error)
+static lsw_status add_entry(lsw_job *job, const lsw_entry *entry, lsw_error *error)
 {
-    if (so_far == LSW_OK && upload->stored.number != 0) {
-        so_far = lsw_client_await(client, &upload->stored, LSW_MSG_REPLY, error);
-    }
-    lsw_client_upload_release(client, upload);
-    return so_far;
+    lsw_batch_add(&job->channels, entry);
+    return send_beyond(job, &job->channels, LSW_BATCH_BYTES, error);
 }
 
-/* Puts small bodies into their entries and streams the others, several syncing at once. */
-static lsw_status supply(lsw_job *job, const lsw_missing *missing, const lsw_upload *uploads,
-                         lsw_entry *entries, size_t count, lsw_error *error)
+static lsw_status land(lsw_job *job, flight *self, lsw_error *error)
 {
-    lsw_client_upload *flights = lsw_alloc(UPLOADS_IN_FLIGHT, sizeof *flights);
-    lsw_status status = LSW_OK;
-    for (size_t i = 0, started = 0; i < missing->indices.count && status == LSW_OK; i++) {
-        size_t index = missing->indices.items[i];
-        if (index >= count) {
-            status =
-                lsw_error_set(error, LSW_E_PROTOCOL, "the coordinator wants an unoffered body");
-            break;
-        }
-        lsw_bytes bytes = {uploads[index].bytes, uploads[index].size};
-        if (lsw_body_is_small(&entries[index].body)) {
-            entries[index].bytes = bytes;
-            continue;
-        }
-        lsw_client_upload *flight = &flights[started++ % UPLOADS_IN_FLIGHT];
-        status = settle(job->client, flight, check_draft(job, error), error);
-        status = status ? status : check_draft(job, error);
-        status = status ? status : lsw_client_upload_write(job->client, flight, bytes, error);
-        if (status == LSW_OK) {
-            lsw_stream_end(&flight->stream, NULL);
-        }
+    if (self->upload.stored.number == 0) {
+        return LSW_OK;
     }
-    for (size_t i = 0; i < UPLOADS_IN_FLIGHT; i++) {
-        status = settle(job->client, &flights[i], status, error);
-    }
-    free(flights);
-    return status;
+    LSW_TRY(lsw_client_await(job->client, &self->upload.stored, LSW_MSG_REPLY, error));
+    lsw_client_upload_release(job->client, &self->upload);
+    return add_entry(job, &self->entry, error);
 }
 
-static lsw_status offer(lsw_job *job, const lsw_upload *uploads, lsw_entry *entries, size_t count,
+/* Does not wait for the store, which hashes and syncs this body while the caller makes the next. */
+static lsw_status take_off(lsw_job *job, const lsw_entry *entry, lsw_bytes bytes, lsw_error *error)
+{
+    flight *self = &job->flights[job->flight_count++ % UPLOADS_IN_FLIGHT];
+    LSW_TRY(land(job, self, error));
+    LSW_TRY(check_draft(job, error));
+    self->entry = *entry;
+    LSW_TRY(lsw_client_upload_write(job->client, &self->upload, bytes, error));
+    lsw_client_upload_end(job->client, &self->upload);
+    return LSW_OK;
+}
+
+/* Asks which of the entries' bodies the store lacks. */
+static lsw_status offer(lsw_job *job, const lsw_entry *entries, size_t count, bool *lacked,
                         lsw_error *error)
 {
     lsw_hash *hashes = lsw_alloc(count, sizeof *hashes);
@@ -221,8 +214,14 @@ static lsw_status offer(lsw_job *job, const lsw_upload *uploads, lsw_entry *entr
                     &question);
     free(hashes);
     lsw_status status = lsw_client_await(job->client, &question, LSW_MSG_MISSING, error);
-    if (status == LSW_OK) {
-        status = supply(job, &question.answer.missing, uploads, entries, count, error);
+    const lsw_missing *missing = &question.answer.missing;
+    for (size_t i = 0; status == LSW_OK && i < missing->indices.count; i++) {
+        if (missing->indices.items[i] < count) {
+            lacked[missing->indices.items[i]] = true;
+        } else {
+            status =
+                lsw_error_set(error, LSW_E_PROTOCOL, "the coordinator wants an unoffered body");
+        }
     }
     lsw_client_forget(job->client, &question);
     return status;
@@ -235,12 +234,19 @@ static lsw_status upload_batch(lsw_job *job, const lsw_upload *uploads, lsw_entr
     for (size_t i = 0; i < count; i++) {
         LSW_TRY(describe(job, &uploads[i], &entries[i], error));
     }
-    LSW_TRY(offer(job, uploads, entries, count, error));
+    bool lacked[LSW_MAX_BATCH] = {0};
+    LSW_TRY(offer(job, entries, count, lacked, error));
     for (size_t i = 0; i < count; i++) {
-        lsw_batch_add(&job->channels, &entries[i]);
-        LSW_TRY(send_beyond(job, &job->channels, i + 1 < count ? LSW_BATCH_BYTES : 0, error));
+        lsw_bytes bytes = {uploads[i].bytes, lacked[i] ? uploads[i].size : 0};
+        if (bytes.count > LSW_INLINE_BYTES) {
+            LSW_TRY(take_off(job, &entries[i], bytes, error));
+        } else {
+            entries[i].bytes = bytes;
+            LSW_TRY(add_entry(job, &entries[i], error));
+        }
     }
-    return LSW_OK;
+    LSW_TRY(send_beyond(job, &job->channels, 0, error));
+    return lsw_client_wait(job->client, job->generation, is_sent, job, error);
 }
 
 lsw_status lsw_job_upload(lsw_job *job, const lsw_upload *uploads, size_t count, lsw_error *error)
@@ -273,8 +279,12 @@ lsw_status lsw_job_add_task(lsw_job *job, const lsw_task_spec *task, lsw_error *
 static lsw_status submit(lsw_job *job, lsw_job_id *id, lsw_error *error)
 {
     lsw_client *client = job->client;
+    LSW_TRY(send_beyond(job, &job->tasks, 0, error));
+    for (size_t i = 0; i < UPLOADS_IN_FLIGHT; i++) {
+        LSW_TRY(land(job, &job->flights[i], error));
+    }
     LSW_TRY(check_draft(job, error));
-    lsw_link_send_batch(client->link, &job->tasks);
+    lsw_link_send_batch(client->link, &job->channels);
     lsw_question question = {0};
     lsw_message request = {LSW_MSG_JOB_SUBMIT, .job_submit = {.token = job->token}};
     lsw_status status = lsw_client_ask(client, &request, LSW_MSG_REPLY, &question, error);
@@ -299,6 +309,9 @@ void lsw_job_discard(lsw_job *job)
 {
     if (job == NULL) {
         return;
+    }
+    for (size_t i = 0; i < UPLOADS_IN_FLIGHT; i++) {
+        lsw_client_upload_release(job->client, &job->flights[i].upload);
     }
     if (job->generation == job->client->generation) {
         lsw_link_send(job->client->link, &(lsw_message){.type = LSW_MSG_JOB_DISCARD});

@@ -74,6 +74,9 @@ typedef struct lsw_client_upload {
 lsw_status lsw_client_upload_write(lsw_client *client, lsw_client_upload *upload, lsw_bytes bytes,
                                    lsw_error *error);
 
+/** Says that the body is whole. `stored` then tells how the store took it. */
+void lsw_client_upload_end(lsw_client *client, lsw_client_upload *upload);
+
 /** Abandons the upload unless its stream has been ended, and leaves it zeroed. */
 void lsw_client_upload_release(lsw_client *client, lsw_client_upload *upload);
 

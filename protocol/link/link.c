@@ -279,6 +279,14 @@ static void take(lsw_link *link, lsw_bytes bytes)
     deliver_input(link);
 }
 
+/* A pause must not cost the peer its last messages. */
+static void lose(lsw_link *link, const char *why)
+{
+    link->paused = false;
+    deliver_input(link);
+    shut(link, LSW_E_UNREACHABLE, why);
+}
+
 /* True if more may be waiting. */
 static bool read_some(lsw_link *link)
 {
@@ -287,9 +295,9 @@ static bool read_some(lsw_link *link)
     if (size > 0) {
         take(link, (lsw_bytes){bytes, (size_t)size});
     } else if (size == 0) {
-        shut(link, LSW_E_UNREACHABLE, "the other side closed the connection");
+        lose(link, "the other side closed the connection");
     } else if (errno != EAGAIN && errno != EINTR) {
-        shut(link, LSW_E_UNREACHABLE, uv_strerror(uv_translate_sys_error(errno)));
+        lose(link, uv_strerror(uv_translate_sys_error(errno)));
     }
     return size == READ_BYTES && !link->closing && !link->paused;
 }
