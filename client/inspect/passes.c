@@ -60,7 +60,8 @@ lsw_status lsw_inspect_field(const lsw_inspection *record, lsw_error *error)
     lsw_fields fields = {0};
     lsw_fields_get(&reader, &fields);
     json_t *list = json_array();
-    for (const lsw_field *field = fields.items; field < fields.items + fields.count; field++) {
+    for (size_t i = 0; i < fields.count; i++) {
+        const lsw_field *field = &fields.items[i];
         json_array_append_new(list,
                               json_pack("{so so sI}", "mapping", lsw_json_guid(field->mapping),
                                         "light", lsw_json_guid(field->light), "texels",
