@@ -8,6 +8,7 @@
 #include "client/cli/config.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/print.h"
+#include "client/collect/description.h"
 #include "common/log.h"
 #include "protocol/client/operator.h"
 
@@ -66,7 +67,7 @@ lsw_status lsw_bake_show_warnings(const lsw_cli *cli, const lsw_bake *bake, lsw_
     return lsw_session_check_strict(cli, bake->scene.warnings.count, error);
 }
 
-lsw_status lsw_bake_submit(lsw_cli *cli, lsw_bake *bake, lsw_error *error)
+lsw_status lsw_bake_submit(lsw_cli *cli, lsw_bake *bake, bool shared, lsw_error *error)
 {
     lsw_job_spec spec = {
         .worker = LSW_LIGHTING_WORKER,
@@ -78,7 +79,7 @@ lsw_status lsw_bake_submit(lsw_cli *cli, lsw_bake *bake, lsw_error *error)
     lsw_job *job = NULL;
     LSW_TRY(lsw_session_open_job(cli, spec, cli->operands.items[0], &job, error));
     lsw_status status = lsw_plan_add_to_job(&bake->plan, job, error);
-    if (status == LSW_OK) {
+    if (status == LSW_OK && shared) {
         status = lsw_description_attach(&bake->settings, &bake->scene, &bake->layout, &bake->plan,
                                         job, &bake->description, error);
     }
@@ -139,6 +140,21 @@ static lsw_collect_options collect_options(const lsw_cli *cli, const lsw_bake *b
     };
 }
 
+/* Only this process collects from a private farm, so scene.glb need not travel, and is made while
+ * the workers load. */
+static lsw_status describe_privately(lsw_cli *cli, lsw_bake *bake, lsw_error *error)
+{
+    lsw_scene_glb glb = {0};
+    if (lsw_scene_glb_make(&bake->scene, &bake->layout, &glb, error) != LSW_OK) {
+        lsw_scene_glb_free(&glb);
+        give_up(cli, bake->job);
+        return error->status;
+    }
+    bake->description =
+        lsw_description_make(&bake->settings, &bake->scene, &bake->layout, &bake->plan, &glb);
+    return LSW_OK;
+}
+
 lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
                         lsw_wait_options options, lsw_error *error)
 {
@@ -146,7 +162,10 @@ lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
     if (!shared && cli->client == NULL) {
         LSW_TRY(lsw_private_farm_connect(farm, &cli->client, error));
     }
-    LSW_TRY(lsw_bake_submit(cli, bake, error));
+    LSW_TRY(lsw_bake_submit(cli, bake, shared, error));
+    if (!shared) {
+        LSW_TRY(describe_privately(cli, bake, error));
+    }
     lsw_collect_options collecting = collect_options(cli, bake);
     lsw_collect_prepare(&collecting);
     return lsw_bake_follow(cli, bake->job, shared, options, error);

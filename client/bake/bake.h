@@ -31,7 +31,8 @@ lsw_status lsw_bake_show_warnings(const lsw_cli *cli, const lsw_bake *bake, lsw_
 /** Prepares a loaded bake, and says what it would be. */
 lsw_status lsw_bake_dry_run(lsw_cli *cli, lsw_bake *bake, lsw_error *error);
 
-lsw_status lsw_bake_submit(lsw_cli *cli, lsw_bake *bake, lsw_error *error);
+/** On a `shared` farm, the job carries all that another machine needs to collect it. */
+lsw_status lsw_bake_submit(lsw_cli *cli, lsw_bake *bake, bool shared, lsw_error *error);
 
 /** Waits until a job that was just submitted is done; one that is given up is cancelled. The farm
  * is `shared` unless it is a private one. */

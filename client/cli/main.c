@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -32,6 +33,15 @@ static int exit_status_of(lsw_status status)
     default:
         return EXIT_WORK_FAILED;
     }
+}
+
+/* A bake frees and takes large blocks all the time, and each that went back to the kernel would
+ * be faulted in again. Daemons keep the defaults, which hold less. */
+static void reuse_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
 }
 
 static void print_answer(lsw_cli *cli, lsw_status status, const lsw_error *error)
@@ -81,6 +91,7 @@ static int run_worker(char *const *words)
     /* Started through /proc/self/exe, the process would be listed as "exe". */
     prctl(PR_SET_NAME, "lightswarm");
     if (strcmp(words[0], LSW_LIGHTING_WORKER) == 0) {
+        reuse_freed_memory();
         return lsw_lighting_main();
     }
     if (strcmp(words[0], "command") == 0) {
@@ -118,6 +129,9 @@ int main(int argc, char **argv)
     }
     if (strcmp(first, "write-manual") == 0 && argc == 3) {
         return write_manual(argv[2]);
+    }
+    if (strcmp(first, "bake") == 0) {
+        reuse_freed_memory();
     }
     return run_command(argv + (argc > 0));
 }

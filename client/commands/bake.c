@@ -169,7 +169,7 @@ static lsw_status submit_bake(lsw_cli *cli, lsw_bake *bake, lsw_error *error)
     LSW_TRY(lsw_session_connect(cli, error));
     LSW_TRY(lsw_bake_prepare(cli, bake, error));
     LSW_TRY(lsw_bake_show_warnings(cli, bake, error));
-    return lsw_bake_submit(cli, bake, error);
+    return lsw_bake_submit(cli, bake, true, error);
 }
 
 static void announce(lsw_cli *cli, lsw_job_id id)
