@@ -34,3 +34,9 @@ benchmark(
   args: ['--test-reporter=spec', files('dashboard_bench.js')], env: test_environment,
   depends: [lightswarm] + test_helpers, timeout: 600,
 )
+
+benchmark(
+  'watch', import('python').find_installation(),
+  args: [files('watch_bench.py'), lightswarm, meson.project_source_root() / 'examples/demo'],
+  timeout: 600,
+)

@@ -29,3 +29,16 @@ start_coordinator() {
     lightswarm coordinator start --store store &>coordinator.log &
     eventually lightswarm job list
 }
+
+# Whatever is installed afterwards goes into layers that end with the test.
+cover_system_folders() {
+    local folder
+    for folder in usr etc var; do
+        mkdir -p "layers/$folder" "scratch/$folder"
+        mount -t overlay overlay "/$folder" \
+            -o "lowerdir=/$folder,upperdir=$PWD/layers/$folder,workdir=$PWD/scratch/$folder"
+    done
+    # Or the package would talk to this machine's own systemd.
+    mount -t tmpfs tmpfs /run
+    export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+}
