@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "client/collect/preview/preview.h"
-#include "common/parallel.h"
 #include "protocol/scene/fields.h"
 #include "protocol/scene/world_record.h"
 
@@ -56,16 +55,6 @@ static lsw_status read_corners(lsw_description *description, lsw_error *error)
     return lsw_reader_finish_channel(&reader, description->corners_name);
 }
 
-static void name_by_content(void *context, size_t index)
-{
-    lsw_description *description = context;
-    const lsw_buffer *pieces[] = {&description->glb.body, &description->corners,
-                                  &description->glb.head};
-    lsw_channel_name *names[] = {&description->glb_names[1], &description->corners_name,
-                                 &description->glb_names[0]};
-    names[index]->guid = lsw_guid_of(pieces[index]->bytes, pieces[index]->size);
-}
-
 lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_scene *scene,
                                       const lsw_layout *layout, const lsw_plan *plan,
                                       lsw_scene_glb *glb)
@@ -102,7 +91,6 @@ lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_sc
     for (size_t i = 0; i < scene->warnings.count; i++) {
         lsw_texts_add(&description->warnings, "%s", scene->warnings.items[i]);
     }
-    lsw_parallel_for(0, 3, name_by_content, description);
     lsw_error error;
     if (read_corners(description, &error) != LSW_OK) {
         abort(); /* A layout names only triangles of its scene. */

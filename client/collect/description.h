@@ -70,7 +70,8 @@ static inline lsw_channel_name lsw_description_name(void)
     return (lsw_channel_name){.version = LSW_DESCRIPTION_VERSION, .extension = "bake"};
 }
 
-/** Describes a bake whose `glb`, which this takes over, is made. The result borrows the world. */
+/** Describes a bake whose `glb`, which this takes over, is made. The result borrows the world.
+ * Its corners and glb have no GUIDs until they are attached to a job. */
 lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_scene *scene,
                                       const lsw_layout *layout, const lsw_plan *plan,
                                       lsw_scene_glb *glb);

@@ -5,6 +5,17 @@
 #include <string.h>
 
 #include "client/collect/assemble.h"
+#include "common/parallel.h"
+
+static void name_by_content(void *context, size_t index)
+{
+    lsw_description *description = context;
+    const lsw_buffer *pieces[] = {&description->glb.body, &description->corners,
+                                  &description->glb.head};
+    lsw_channel_name *names[] = {&description->glb_names[1], &description->corners_name,
+                                 &description->glb_names[0]};
+    names[index]->guid = lsw_guid_of(pieces[index]->bytes, pieces[index]->size);
+}
 
 lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene *scene,
                                   const lsw_layout *layout, const lsw_plan *plan, lsw_job *job,
@@ -17,6 +28,7 @@ lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene 
         return error->status;
     }
     lsw_description *made = lsw_description_make(settings, scene, layout, plan, &glb);
+    lsw_parallel_for(0, 3, name_by_content, made);
     lsw_buffer record = {0};
     lsw_description_write(&record, made);
     const lsw_upload uploads[] = {

@@ -101,6 +101,36 @@ START_TEST(without_a_camera_a_building_is_seen_from_inside_at_any_size_and_place
 }
 END_TEST
 
+static void light_one_room(const test_painted *bake, uint32_t index, lsw_baked_mapping *mapping)
+{
+    for (size_t i = 0; i < mapping->lightmap.texel_count; i++) {
+        mapping->lightmap.irradiance[i] = lsw_grey((float)index == bake->tint ? 2 : 0);
+    }
+}
+
+START_TEST(without_a_camera_the_lit_one_of_two_like_rooms_is_seen)
+{
+    lsw_error error;
+    test_scene scene = test_scene_new();
+    for (int i = 0; i < 2; i++) {
+        test_mesh mesh = {0};
+        test_mesh_room(&mesh, V3(7 * i, 0, 0), V3(7 * i + 6, 3, 4));
+        test_mesh_box(&mesh, V3(7 * i + 1, 0, 1), V3(7 * i + 2, 0.8, 2));
+        test_add_object(&scene, "Room", &mesh, 0);
+    }
+    test_scene_write(&scene, "scene.glb");
+    test_write("job.yaml", "scene: scene.glb\ntexels_per_meter: 2\n");
+    test_painted *bake = test_paint("job.yaml", NULL);
+    bake->retouch = light_one_room;
+    for (int lit = 0; lit < 2; lit++) {
+        bake->tint = (float)lit;
+        ASSERT_OK(test_collect(bake, "out", &error));
+        ck_assert_float_eq_tol(camera_vector(bake, "position", 0).x, 7 * bake->tint + 3, 3);
+    }
+    test_painted_free(bake);
+}
+END_TEST
+
 START_TEST(without_a_camera_a_thing_on_a_wide_ground_is_seen_from_near_by)
 {
     test_scene scene = test_scene_new();
@@ -121,4 +151,5 @@ END_TEST
 
 TEST_SUITE(preview_test, a_pixel_is_albedo_times_baked_and_masked_light_from_the_scenes_camera,
            without_a_camera_a_building_is_seen_from_inside_at_any_size_and_place,
+           without_a_camera_the_lit_one_of_two_like_rooms_is_seen,
            without_a_camera_a_thing_on_a_wide_ground_is_seen_from_near_by)

@@ -19,6 +19,9 @@ typedef struct lsw_film {
     lsw_grain *grains;    /* release with free */
 } lsw_film;
 
+/** Black, and still without a rough exposure. */
+lsw_film lsw_film_make(uint32_t width, uint32_t height);
+
 static inline void lsw_film_add(const lsw_film *film, lsw_grain *grain, vec3s radiance, float share,
                                 bool lit)
 {

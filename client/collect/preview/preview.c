@@ -20,21 +20,34 @@ struct lsw_preview {
     bool preparing;
     lsw_viewpoints *viewpoints; /* only if the scene has no camera */
     lsw_sight sight;
+    lsw_spans *spans;
     float ambient;
     lsw_film film;
 };
+
+static void aim(lsw_preview *preview, const lsw_camera *camera)
+{
+    lsw_sight_make(preview->description, camera, preview->longer_side, preview->threads,
+                   &preview->sight);
+    preview->spans = lsw_spans_find(&preview->sight, preview->threads);
+}
+
+static void forget_aim(lsw_preview *preview)
+{
+    lsw_spans_free(preview->spans, preview->sight.strip_count);
+    lsw_sight_free(&preview->sight);
+}
 
 /* All that can be done before there is any light. */
 static void *prepare(void *context)
 {
     lsw_preview *preview = context;
     lsw_camera camera = lsw_scene_camera(preview->description);
-    if (camera.present) {
-        lsw_sight_make(preview->description, &camera, preview->longer_side, preview->threads,
-                       &preview->sight);
-    } else {
-        preview->viewpoints = lsw_viewpoints_survey(preview->description);
+    if (!camera.present) {
+        preview->viewpoints = lsw_viewpoints_survey(preview->description, &camera);
     }
+    aim(preview, &camera);
+    preview->film = lsw_film_make(preview->sight.width, preview->sight.height);
     return NULL;
 }
 
@@ -82,16 +95,15 @@ static float typical_irradiance(const lsw_sight *sight, const lsw_atlas *atlas)
 
 static void set_up(lsw_preview *preview, const lsw_atlas *atlas)
 {
-    lsw_sight *sight = &preview->sight;
     wait_until_prepared(preview);
-    if (!sight->camera.present) {
-        lsw_camera camera = lsw_viewpoints_choose(preview->viewpoints, preview->description, atlas);
-        lsw_sight_make(preview->description, &camera, preview->longer_side, preview->threads,
-                       sight);
+    lsw_camera camera;
+    if (preview->viewpoints != NULL &&
+        lsw_viewpoints_revise(preview->viewpoints, preview->description, atlas, &camera)) {
+        forget_aim(preview);
+        aim(preview, &camera);
     }
-    preview->ambient = typical_irradiance(sight, atlas);
-    preview->film = (lsw_film){sight->width, sight->height, 1 / preview->ambient,
-                               lsw_alloc((size_t)sight->width * sight->height, sizeof(lsw_grain))};
+    preview->ambient = typical_irradiance(&preview->sight, atlas);
+    preview->film.rough_exposure = 1 / preview->ambient;
 }
 
 void lsw_preview_add_page(lsw_preview *preview, const lsw_atlas *atlas,
@@ -101,7 +113,7 @@ void lsw_preview_add_page(lsw_preview *preview, const lsw_atlas *atlas,
         set_up(preview, atlas);
     }
     lsw_shading shading = {&preview->sight, atlas, facts, preview->ambient};
-    lsw_render_page(&shading, &preview->film, preview->threads);
+    lsw_render_page(&shading, preview->spans, &preview->film, preview->threads);
 }
 
 lsw_preview_picture lsw_preview_finish(const lsw_preview *preview)
@@ -117,7 +129,7 @@ void lsw_preview_free(lsw_preview *preview)
     if (preview != NULL) {
         wait_until_prepared(preview);
         lsw_viewpoints_free(preview->viewpoints);
-        lsw_sight_free(&preview->sight);
+        forget_aim(preview);
         free(preview->film.grains);
         free(preview);
     }

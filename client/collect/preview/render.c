@@ -10,6 +10,7 @@ enum {
 
 typedef struct rendering {
     const lsw_shading *shading;
+    const lsw_spans *strips;
     const lsw_film *film;
     bool is_last_page;
 } rendering;
@@ -21,15 +22,6 @@ typedef struct painter {
     bool skipped[SHADERS]; /* the face is for another page */
     lsw_shader shaders[SHADERS];
 } painter;
-
-/* A partly transparent face keeps as many of a pixel's samples as it is opaque. */
-static bool is_solid(const void *context, uint32_t mark, uint32_t column, uint32_t row)
-{
-    const lsw_sight *sight = context;
-    float opacity = lsw_face_opacity(sight, &sight->faces.items[mark - 1],
-                                     (float)column + lsw_sample_shift(row), (float)row + 0.5F);
-    return opacity * SAMPLES > (float)(row % SAMPLES) + 0.5F;
-}
 
 /* NULL for a face that another page lights. */
 static lsw_shader *shader_of(painter *self, uint32_t mark)
@@ -67,24 +59,6 @@ static void add_fragment(painter *self, uint32_t mark, vec2s place, unsigned sam
     }
 }
 
-/* Shades each face of a pixel once, at one of its own samples so as not to leave its chart. */
-static void paint_mixed_pixel(painter *self, const uint32_t marks[SAMPLES], uint32_t column,
-                              uint32_t row, lsw_grain *grain)
-{
-    for (uint32_t i = 0; i < SAMPLES; i++) {
-        unsigned earlier = 0;
-        unsigned samples = 0;
-        for (size_t k = 0; k < SAMPLES; k++) {
-            samples += marks[k] == marks[i];
-            earlier += marks[k] == marks[i] && k < i;
-        }
-        if (earlier == 0) {
-            vec2s place = lsw_vec2((float)column + lsw_sample_shift(i), (float)(row + i) + 0.5F);
-            add_fragment(self, marks[i], place, samples, grain);
-        }
-    }
-}
-
 /* Pixels `first` to `last` of a row, which one face fills. A texel usually spans many pixels, and
  * then only every few are shaded. */
 static void paint_run(painter *self, uint32_t mark, uint32_t first, uint32_t last, uint32_t row,
@@ -114,55 +88,30 @@ static void paint_run(painter *self, uint32_t mark, uint32_t first, uint32_t las
     }
 }
 
-static void paint_row(painter *self, const lsw_strip *strip, uint32_t row)
-{
-    const uint32_t width = self->work.film->width;
-    lsw_grain *grains = &self->work.film->grains[(size_t)(row / SAMPLES) * width];
-    const uint32_t *a = &strip->marks[(size_t)(row - strip->first_row) * strip->columns];
-    const uint32_t *b = a + strip->columns;
-    const uint32_t *c = b + strip->columns;
-    const uint32_t *d = c + strip->columns;
-    for (uint32_t first = 0; first < width;) {
-        uint32_t mark = a[first];
-        uint32_t end = first;
-        while (end < LSW_MIN(width, first + 2 * LONGEST_RUN) &&
-               ((a[end] ^ mark) | (b[end] ^ mark) | (c[end] ^ mark) | (d[end] ^ mark)) == 0) {
-            end++;
-        }
-        if (end > first) {
-            paint_run(self, mark, first, end - 1, row, grains);
-        } else {
-            paint_mixed_pixel(self, (uint32_t[]){mark, b[end], c[end], d[end]}, end, row,
-                              &grains[end]);
-        }
-        first = LSW_MAX(end, first + 1);
-    }
-}
-
 static void render_strip(void *context, size_t index)
 {
     painter self = {.work = *(const rendering *)context};
-    const lsw_sight *sight = self.work.shading->sight;
-    const lsw_material *materials = sight->description->world->materials;
-    uint32_t first_row = (uint32_t)index * LSW_STRIP_ROWS;
-    lsw_strip strip;
-    lsw_strip_start(&strip, sight->lens.columns, first_row, first_row + LSW_STRIP_ROWS);
-    for (size_t i = 0; i < sight->strips[index].count; i++) {
-        uint32_t number = sight->strips[index].items[i];
-        const lsw_face *face = &sight->faces.items[number];
-        bool translucent = lsw_material_is_translucent(&materials[face->triangle.material]);
-        lsw_strip_draw(&strip, &face->outline, number + 1, translucent ? is_solid : NULL, sight);
+    const lsw_spans *spans = &self.work.strips[index];
+    for (size_t i = 0; i < spans->count; i++) {
+        lsw_span span = spans->items[i];
+        lsw_grain *grains = &self.work.film->grains[(size_t)span.row * self.work.film->width];
+        uint32_t row = (uint32_t)span.row * SAMPLES + span.first_sample;
+        if (span.samples == SAMPLES) {
+            paint_run(&self, span.mark, span.first, span.last, row, grains);
+        } else {
+            /* At one of the face's own samples, so as not to leave its chart. */
+            vec2s place = lsw_vec2((float)span.first + lsw_sample_shift(row), (float)row + 0.5F);
+            add_fragment(&self, span.mark, place, span.samples, &grains[span.first]);
+        }
     }
-    for (uint32_t row = first_row; row < LSW_MIN(strip.end_row, sight->lens.rows); row += SAMPLES) {
-        paint_row(&self, &strip, row);
-    }
-    lsw_strip_free(&strip);
 }
 
-void lsw_render_page(const lsw_shading *shading, const lsw_film *film, unsigned threads)
+void lsw_render_page(const lsw_shading *shading, const lsw_spans *strips, const lsw_film *film,
+                     unsigned threads)
 {
     const lsw_sight *sight = shading->sight;
-    rendering work = {shading, film, shading->atlas->index + 1 == sight->description->pages.count};
+    rendering work = {shading, strips, film,
+                      shading->atlas->index + 1 == sight->description->pages.count};
     if (sight->page_is_seen[shading->atlas->index] || work.is_last_page) {
         lsw_parallel_for(threads, sight->strip_count, render_strip, &work);
     }

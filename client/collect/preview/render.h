@@ -3,9 +3,11 @@
 
 #include "client/collect/preview/film.h"
 #include "client/collect/preview/shade.h"
+#include "client/collect/preview/spans.h"
 
 /** Adds to the film what the page at hand lights. The last page also adds the sky, and whatever
  * has no lightmap. */
-void lsw_render_page(const lsw_shading *shading, const lsw_film *film, unsigned threads);
+void lsw_render_page(const lsw_shading *shading, const lsw_spans *strips, const lsw_film *film,
+                     unsigned threads);
 
 #endif

@@ -58,11 +58,16 @@ static float choose_patch_area(const sketching *work)
     return FLT_MAX;
 }
 
+static vec3s middle_of(const lsw_patch *patch)
+{
+    return lsw_blend3(patch->corners[0], patch->corners[1], patch->corners[2],
+                      lsw_vec2(0.33F, 0.33F));
+}
+
 /* An equilateral triangle, twice as large as what it stands for so as to leave few gaps. */
 static void widen(lsw_patch *patch)
 {
-    vec3s middle =
-        lsw_blend3(patch->corners[0], patch->corners[1], patch->corners[2], lsw_vec2(0.33F, 0.33F));
+    vec3s middle = middle_of(patch);
     float radius = sqrtf(2 * patch->area / 1.3F);
     vec3s along = glms_vec3_scale_as(glms_vec3_sub(patch->corners[0], middle), radius);
     vec3s across = glms_vec3_cross(patch->normal, along);
@@ -114,6 +119,10 @@ static void gather(void *context, const lsw_baked_triangle *triangle, const vec3
         look_of(&patch, triangle->material, glms_vec3_distance(subject.low, subject.high) / 30);
     if (small) {
         widen(&patch);
+    }
+    patch.middle = middle_of(&patch);
+    for (size_t i = 0; i < 3; i++) {
+        patch.radius = lsw_maxf(glms_vec3_distance(patch.corners[i], patch.middle), patch.radius);
     }
     LSW_PUSH(&work->sketch->patches, patch);
 }

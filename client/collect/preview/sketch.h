@@ -10,6 +10,8 @@ typedef struct lsw_patch {
     vec3s corners[3];            /* counter-clockwise from the front */
     lsw_baked_triangle triangle; /* one of those that it stands for */
     vec3s normal;
+    vec3s middle; /* of a ball around it */
+    float radius;
     float area;
     float brightness; /* negative if unknown */
     uint32_t look;    /* equal for patches in about one plane and of one material */

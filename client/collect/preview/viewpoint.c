@@ -14,7 +14,8 @@
 #define INSIDE_FOV 1.05F
 #define OUTSIDE_FOV 0.65F
 #define EYE_HEIGHT 1.6F
-#define ELBOW_ROOM 2.5F /* metres; a view whose things are nearer is of a nook */
+#define ELBOW_ROOM 2.5F  /* metres; a view whose things are nearer is of a nook */
+#define GOOD_ENOUGH 0.8F /* of its score, for the view chosen without light to stand */
 
 enum {
     COLUMNS = 32,
@@ -40,6 +41,7 @@ struct lsw_viewpoints {
     vec3s floors[STANDPOINTS];
     size_t floor_count;
     size_t view_count;
+    size_t guess;
     candidate views[OUTSIDE_VIEWS + STANDPOINTS * HEADINGS];
 };
 
@@ -58,17 +60,29 @@ static lsw_camera camera_of(const candidate *view)
     return camera;
 }
 
+/* True if a ball is wholly left or right of the view, or behind it. `slant` is the cosine and sine
+ * of half the view's width. */
+static bool is_beside(const lsw_lens *lens, vec3s middle, float radius, vec2s slant)
+{
+    float across = fabsf(glms_vec3_dot(middle, lens->right));
+    return across * slant.x - glms_vec3_dot(middle, lens->forward) * slant.y > radius;
+}
+
 /* A mark is twice the patch's number from 1, plus one for its back. */
 static void draw_sketch(const lsw_sketch *sketch, const candidate *view, lsw_strip *strip)
 {
     lsw_camera camera = camera_of(view);
     lsw_lens lens = lsw_lens_of(&camera, COLUMNS, ROWS);
+    vec2s slant = glms_vec2_normalize(lsw_vec2(lens.focal_x, COLUMNS / 2.0F));
     vec3s columns[4];
     for (size_t i = 0; i < 12; i++) {
         columns[i / 3].raw[i % 3] = (float)lens.project.rows[i % 3][i / 3];
     }
     for (uint32_t i = 0; i < sketch->patches.count; i++) {
         const lsw_patch *patch = &sketch->patches.items[i];
+        if (is_beside(&lens, glms_vec3_sub(patch->middle, view->eye), patch->radius, slant)) {
+            continue;
+        }
         vec3s corners[3];
         for (size_t k = 0; k < 3; k++) {
             vec3s point = patch->corners[k];
@@ -273,13 +287,35 @@ lsw_camera lsw_scene_camera(const lsw_description *description)
     return camera;
 }
 
-lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description)
+static size_t best_view(const lsw_viewpoints *work, float darkness)
 {
-    lsw_viewpoints *work = lsw_alloc(1, sizeof *work);
-    lsw_sketch_make(description, &work->sketch);
-    if (work->sketch.patches.count == 0) {
-        return work;
+    size_t best = 0;
+    float best_score = -1;
+    for (size_t i = 0; i < work->view_count; i++) {
+        /* Among near equals the first stands, which is the customary view from the front. */
+        float score = score_of(&work->sketch, &work->views[i], darkness);
+        if (isfinite(glms_vec3_norm2(work->views[i].eye)) && score > best_score * 1.02F) {
+            best = i;
+            best_score = score;
+        }
     }
+    return best;
+}
+
+static lsw_camera camera_in_world(const lsw_viewpoints *work, size_t index)
+{
+    const candidate *view = &work->views[index];
+    const candidate plain = {.forward = lsw_vec3(0, 0, -1), .fov = OUTSIDE_FOV};
+    bool usable = index < work->view_count && isfinite(glms_vec3_norm2(view->eye));
+    lsw_camera camera = camera_of(usable ? view : &plain);
+    for (size_t axis = 0; axis < 3; axis++) {
+        camera.to_world.rows[axis][3] += work->sketch.origin[axis];
+    }
+    return camera;
+}
+
+static void try_views(lsw_viewpoints *work)
+{
     work->size = glms_vec3_distance(work->sketch.subject.low, work->sketch.subject.high);
     for (; work->view_count < OUTSIDE_VIEWS; work->view_count++) {
         work->views[work->view_count] = view_from_outside(work, work->view_count);
@@ -288,29 +324,34 @@ lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description)
     for (size_t i = 0; i < work->floor_count; i++, work->view_count += HEADINGS) {
         view_from_inside(work, work->floors[i], &work->views[work->view_count]);
     }
+}
+
+lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description, lsw_camera *camera)
+{
+    lsw_viewpoints *work = lsw_alloc(1, sizeof *work);
+    lsw_sketch_make(description, &work->sketch);
+    if (work->sketch.patches.count > 0) {
+        try_views(work);
+    }
+    work->guess = best_view(work, 0);
+    *camera = camera_in_world(work, work->guess);
     return work;
 }
 
-lsw_camera lsw_viewpoints_choose(lsw_viewpoints *work, const lsw_description *description,
-                                 const lsw_atlas *atlas)
+bool lsw_viewpoints_revise(lsw_viewpoints *work, const lsw_description *description,
+                           const lsw_atlas *atlas, lsw_camera *camera)
 {
-    lsw_sketch_light(&work->sketch, description, atlas);
-    float darkness = find_darkness(&work->sketch);
-    const candidate *best = &(candidate){.forward = lsw_vec3(0, 0, -1), .fov = OUTSIDE_FOV};
-    float best_score = -1;
-    for (const candidate *view = work->views; view < work->views + work->view_count; view++) {
-        /* Among near equals the first stands, which is the customary view from the front. */
-        float score = score_of(&work->sketch, view, darkness);
-        if (isfinite(glms_vec3_norm2(view->eye)) && score > best_score * 1.02F) {
-            best = view;
-            best_score = score;
-        }
+    lsw_sketch *sketch = &work->sketch;
+    lsw_sketch_light(sketch, description, atlas);
+    float darkness = find_darkness(sketch);
+    const candidate *guess = &work->views[work->guess];
+    float score = score_of(sketch, guess, darkness);
+    if (score >= GOOD_ENOUGH * score_of(sketch, guess, 0)) {
+        return false;
     }
-    lsw_camera camera = camera_of(best);
-    for (size_t axis = 0; axis < 3; axis++) {
-        camera.to_world.rows[axis][3] += work->sketch.origin[axis];
-    }
-    return camera;
+    size_t best = best_view(work, darkness);
+    *camera = camera_in_world(work, best);
+    return best != work->guess;
 }
 
 void lsw_viewpoints_free(lsw_viewpoints *work)

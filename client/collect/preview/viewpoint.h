@@ -8,12 +8,12 @@ lsw_camera lsw_scene_camera(const lsw_description *description);
 
 typedef struct lsw_viewpoints lsw_viewpoints;
 
-/** Draws many views, which needs no light. */
-lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description);
+/** Draws many views, and gives the one that shows most, as far as can be told without light. */
+lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description, lsw_camera *camera);
 
-/** The one that shows most of the lit space, going by one page. */
-lsw_camera lsw_viewpoints_choose(lsw_viewpoints *work, const lsw_description *description,
-                                 const lsw_atlas *atlas);
+/** True, with another camera, if by this page that view turns out to be too dark. */
+bool lsw_viewpoints_revise(lsw_viewpoints *work, const lsw_description *description,
+                           const lsw_atlas *atlas, lsw_camera *camera);
 
 /** Takes NULL too. */
 void lsw_viewpoints_free(lsw_viewpoints *work);
