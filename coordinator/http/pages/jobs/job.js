@@ -187,9 +187,7 @@ function showMissing(error) {
     throw error;
   }
   const why = 'It was removed, or made way for newer jobs, or has not been submitted.';
-  document
-    .querySelector('main')
-    ?.replaceChildren(plain('div.card', empty(`There is no job ${id}`, why)));
+  show('missing', empty(`There is no job ${id}`, why));
   return Infinity;
 }
 
