@@ -8,8 +8,11 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import test from 'node:test';
-import { MARKUP, startFarm } from './farm.js';
+import { coordinatorCommand, MARKUP, startFarm } from './farm.js';
 import { defer, scratchFolder, start, statusOf, until } from './harness.js';
+
+const TOKEN = 'correct-horse-battery';
+const OWN_NETWORK = ['unshare', '-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
 
 /** @param {string} script It writes the file "out". */
 function shellJob(script) {
@@ -32,19 +35,8 @@ test('only reads, and only under the names of loopback', async (t) => {
     assert.match(`${headers.get('content-security-policy')}`, /^default-src 'none'; /);
     assert.equal(headers.get('x-content-type-options'), 'nosniff');
   }
-  const missing = [
-    '0',
-    '7',
-    '-1',
-    '1x',
-    '9'.repeat(30),
-    '7/log',
-    '7/attempts',
-    '7/images',
-    '7/channels',
-    '7/channels/../../farm.key',
-    '%FF',
-  ];
+  const parts = ['log', 'attempts', 'images', 'channels', 'channels/../../farm.key'];
+  const missing = ['0', '7', '-1', '1x', '9'.repeat(30), '%FF', ...parts.map((p) => `7/${p}`)];
   for (const path of missing) {
     assert.equal(await statusOf(url, `/api/v1/jobs/${path}`), 404, path);
   }
@@ -53,43 +45,49 @@ test('only reads, and only under the names of loopback', async (t) => {
   });
 });
 
-test('a token guards all but the health check, and is needed beyond loopback', async (t) => {
+test('an address beyond loopback needs a token', async (t) => {
+  if (spawnSync(OWN_NETWORK[0], [...OWN_NETWORK.slice(1), 'true']).status !== 0) {
+    return t.skip('this user may not make a network namespace');
+  }
   const folder = await scratchFolder(t);
-  const [file, token] = [join(folder, 'token'), 'correct-horse-battery'];
-  const command = [
-    'coordinator',
-    'start',
-    '--store',
-    join(folder, 'store'),
-    '--listen',
-    '127.0.0.1:0',
-  ];
+  const file = join(folder, 'token');
+  await writeFile(file, TOKEN);
+  for (const address of ['0.0.0.0:0', '[::]:0', '192.0.2.1:0']) {
+    const command = coordinatorCommand(join(folder, 'store'), '127.0.0.1:0', address);
+    const refused = start(t, command, {}, OWN_NETWORK);
+    await refused.waitFor(/needs a token/);
+    assert.equal((await refused.ended).status, 2);
+  }
+  const command = coordinatorCommand(join(folder, 'store'), '127.0.0.1:0', '0.0.0.0:0');
+  await start(t, [...command, '--http-token-file', file], {}, OWN_NETWORK).waitFor(/http:\/\/0/);
+});
+
+test('a token guards all but the health check', async (t) => {
+  const folder = await scratchFolder(t);
+  const file = join(folder, 'token');
+  const command = coordinatorCommand(join(folder, 'store'), '127.0.0.1:0', '127.0.0.1:0');
   await writeFile(file, 'short\n');
-  for (const [words, ...flags] of [
-    ['needs a token', '--http', '0.0.0.0:0'],
-    ['at least 16', '--http', '127.0.0.1:0', '--http-token-file', file],
-    ['absent', '--http', '127.0.0.1:0', '--http-token-file', join(folder, 'absent')],
-  ]) {
-    const { status, err } = await start(t, [...command, ...flags]).ended;
+  for (const [words, path] of Object.entries({ 'at least 16': file, absent: `${file}-absent` })) {
+    const { status, err } = await start(t, [...command, '--http-token-file', path]).ended;
     assert.equal(status, 2);
     assert.match(err, new RegExp(words));
   }
 
-  await writeFile(file, `\uFEFF${token} \r\n`);
+  await writeFile(file, `\uFEFF${TOKEN} \r\n`);
   const { url } = await startFarm(t, ['--http-token-file', file]);
   const wrong = [
     '',
     'Bearer ',
-    `Bearer ${token}x`,
-    `Bearer ${token.slice(0, -1)}`,
-    `Basic ${btoa(`${token}:`)}`,
+    `Bearer ${TOKEN}x`,
+    `Bearer ${TOKEN.slice(0, -1)}`,
+    `Basic ${btoa(`${TOKEN}:`)}`,
     'Basic !',
   ];
   for (const path of ['/', '/metrics', '/api/v1/agents']) {
     for (const authorization of wrong) {
       assert.equal(await statusOf(url, path, { authorization }), 401, authorization);
     }
-    for (const authorization of [`Bearer ${token}`, `Basic ${btoa(`anyone:${token}`)}`]) {
+    for (const authorization of [`Bearer ${TOKEN}`, `Basic ${btoa(`anyone:${TOKEN}`)}`]) {
       assert.equal(await statusOf(url, path, { authorization, host: 'farm.example' }), 200);
     }
   }

@@ -9,6 +9,10 @@ import { defer, run, scratchFolder, start } from './harness.js';
 
 export const MARKUP = '<img src=x onerror=alert(1)>';
 
+/** @type {(store: string, listen: string, http: string) => string[]} */
+export const coordinatorCommand = (store, listen, http) =>
+  ['coordinator', 'start', '--store', store, '--listen', listen, '--http', http];
+
 /**
  * @param {Scope} scope
  * @param {string[]} [flags] For the coordinator.
@@ -22,17 +26,7 @@ export async function startFarm(scope, flags = [], workers = { shell: { command:
 
   /** @type {(listen: string, http: string) => ReturnType<typeof start>} */
   const startCoordinator = (listen, http) =>
-    start(scope, [
-      'coordinator',
-      'start',
-      '--store',
-      store,
-      '--listen',
-      listen,
-      '--http',
-      http,
-      ...flags,
-    ]);
+    start(scope, [...coordinatorCommand(store, listen, http), ...flags]);
   const coordinator = startCoordinator('127.0.0.1:0', '127.0.0.1:0');
   const [, address] = await coordinator.waitFor(/listening on (\S+)\n/);
   const [url, http] = await coordinator.waitFor(/http:\/\/(127\S+)\//);
@@ -60,21 +54,9 @@ export async function startFarm(scope, flags = [], workers = { shell: { command:
      */
     startAgent(name, threads = 1, ...more) {
       const cache = join(folder, `cache-${encodeURIComponent(name)}`);
-      const own = [
-        '--name',
-        name,
-        '--threads',
-        `${threads}`,
-        '--cache',
-        cache,
-        '--normal-priority',
-        ...more,
-      ];
-      const agent = start(
-        scope,
-        ['agent', 'start', '--config', agentConfig, '--stop-grace', '1ms', ...own],
-        environment,
-      );
+      const own = ['--name', name, '--threads', `${threads}`, '--cache', cache, ...more];
+      const common = ['--config', agentConfig, '--stop-grace', '1ms', '--normal-priority'];
+      const agent = start(scope, ['agent', 'start', ...common, ...own], environment);
       defer(scope, () => agent.child.kill('SIGCONT'));
       return agent;
     },

@@ -70,9 +70,11 @@ export async function scratchFolder(scope) {
  * @param {Scope} scope
  * @param {string[]} args
  * @param {Record<string, string>} [environment]
+ * @param {string[]} [wrapper] A command that executes the rest of its arguments.
  */
-export function start(scope, args, environment = {}) {
-  const child = spawn(program, args, { env: { ...process.env, ...environment } });
+export function start(scope, args, environment = {}, wrapper = []) {
+  const [command, ...words] = [...wrapper, program, ...args];
+  const child = spawn(command, words, { env: { ...process.env, ...environment } });
   const written = { out: '', err: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (written.out += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (written.err += text));

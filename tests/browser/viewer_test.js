@@ -49,26 +49,12 @@ const distance = (a, b) => mean(a.map((value, i) => Math.abs(value - b[i])));
 test('the viewer draws a bake as its preview has it, and follows the next', async (t) => {
   const folder = await scratchFolder(t);
   const baked = join(folder, 'baked');
+  const command = ['bake', join(source, 'examples/demo/job.yaml'), '-o', baked];
+  const settings = ['--store', join(folder, 'store'), '--samples', '16', '--bounces', '1'];
+  const environment = { XDG_CACHE_HOME: folder, XDG_STATE_HOME: folder };
   /** @param {string} density */
   const bake = (density) =>
-    run(
-      t,
-      [
-        'bake',
-        join(source, 'examples/demo/job.yaml'),
-        '-o',
-        baked,
-        '--store',
-        join(folder, 'store'),
-        '--samples',
-        '16',
-        '--bounces',
-        '1',
-        '--texels-per-meter',
-        density,
-      ],
-      { XDG_CACHE_HOME: folder, XDG_STATE_HOME: folder },
-    );
+    run(t, [...command, ...settings, '--texels-per-meter', density], environment);
   await bake('8');
   const [url] = await start(t, ['view', baked]).waitFor(/http:\S+\//);
   const { page } = await openPage(t, { viewport: { width: 480, height: 270 } });
@@ -120,14 +106,8 @@ test('the viewer serves its folder and nothing else', async (t) => {
   const [url] = await viewer.waitFor(/http:\S+\//);
   assert.equal(await statusOf(url, '/bake/manifest.json'), 200);
   assert.equal(await statusOf(url, '/bake/manifest.json', { host: 'site.example' }), 403);
-  for (const name of [
-    '',
-    '../outside',
-    '%2e%2e%2foutside',
-    `${folder}/outside`,
-    'link',
-    '.hidden',
-  ]) {
+  const outside = ['../outside', '%2e%2e%2foutside', `${folder}/outside`, 'link'];
+  for (const name of ['', '.hidden', ...outside]) {
     assert.equal(await statusOf(url, `/bake/${name}`), 404, name);
   }
   const taken = await start(t, ['view', baked, '--port', new URL(url).port]).ended;
