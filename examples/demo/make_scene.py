@@ -235,7 +235,7 @@ def add_furniture(scene: Scene, paint: Palette) -> None:
                           for outer, inner, wool in rings)], (-0.35, 0, -0.85))
     scene.place("Sofa", [*seat(3, paint.teal, paint), (pillow(-0.8, 25), paint.mustard),
                          (pillow(0.8, -28), paint.linen)], (-0.7, 0, -2.42))
-    scene.place("Armchair", seat(1, paint.mustard, paint), (1.55, 0, -0.95), -62)
+    scene.place("Armchair", seat(1, paint.mustard, paint), (1.5, 0, -1.25), -38)
     book = box((-0.13, 0, -0.09), (0.13, 0.028, 0.09))
     scene.place("Coffee table", [
         (table(0.52, 0.4), paint.white), (vase(0.085, 0.26, 0.03).at(-0.18, 0.4, -0.1), paint.navy),
