@@ -74,10 +74,29 @@ START_TEST(a_missing_material_file_warns_and_the_job_can_stand_in)
 }
 END_TEST
 
+START_TEST(an_obj_keeps_whole_names_and_no_face_borrows_a_material)
+{
+    test_write("level.mtl", "newmtl Old gold \nKd 0 0 0\nKs 1 0.75 0.25\n"
+                            "newmtl Tar\nKd 0 0 0\nKs 0.5 0.5 0.5\nnewmtl Glow\nKe 9 9 9");
+    test_write("level.obj", "mtllib level.mtl\nv 0 0 0\nv 0 0 1\nv 1 0 0\n"
+                            "o Wall 1 \nf 1 2 3\no Wall 2\nusemtl Old gold\nf 1 2 3\n"
+                            "o Road\nusemtl Tar\nf 1 2 3\no Roof\nusemtl Slate\nf 1 2 3\n");
+    test_import import = test_import_file("level.obj");
+    const lsw_scene *scene = &import.scene;
+    ASSERT_VECTOR(test_material(scene, "Wall 1")->emission, 0, 0, 0);
+    ck_assert(test_material(scene, "Wall 1")->color.r == 0.5F);
+    ck_assert(test_material(scene, "Wall 2")->color.g == 0.75F);
+    ck_assert(test_material(scene, "Road")->color.g == 0);
+    ck_assert_uint_eq(scene->warnings.count, 1);
+    ASSERT_CONTAINS(scene->warnings.items[0], "material 'Slate' is in no MTL file");
+    test_import_free(&import);
+}
+END_TEST
+
 /* The file has Z up and counts in centimetres. */
 START_TEST(an_fbx_stands_upright_in_metres_with_its_spot)
 {
-    test_import import = test_import_file(test_source_path("tests/import/z-up.fbx"));
+    test_import import = test_import_file(test_source_path("tests/import/samples/z-up.fbx"));
     const lsw_scene *scene = &import.scene;
     ASSERT_VECTOR(test_corner(&scene->world, test_instance(scene, "Floor"), 2), 0, 0, -2);
     ck_assert(scene->nodes[0].texels_per_meter == 4);
@@ -103,4 +122,5 @@ END_TEST
 
 TEST_SUITE(foreign_test, an_obj_from_windows_keeps_its_materials, an_opacity_map_becomes_alpha,
            a_missing_material_file_warns_and_the_job_can_stand_in,
+           an_obj_keeps_whole_names_and_no_face_borrows_a_material,
            an_fbx_stands_upright_in_metres_with_its_spot, other_files_are_refused_with_advice)

@@ -107,7 +107,8 @@ END_TEST
 START_TEST(glb_meshopt_and_draco_hold_the_same_square)
 {
     const char *const files[] = {"tests/fuzz/seeds/gltf/plain.glb",
-                                 "tests/fuzz/seeds/gltf/meshopt.gltf", "tests/import/draco.gltf"};
+                                 "tests/fuzz/seeds/gltf/meshopt.gltf",
+                                 "tests/import/samples/draco.gltf"};
     for (size_t i = 0; i < LSW_COUNT(files); i++) {
         test_import import = test_import_file(test_source_path(files[i]));
         const lsw_world *world = &import.scene.world;

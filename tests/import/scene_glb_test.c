@@ -206,8 +206,9 @@ END_TEST
 
 START_TEST(compressed_and_foreign_scenes_come_out_plain)
 {
-    const char *const files[] = {"tests/fuzz/seeds/gltf/meshopt.gltf", "tests/import/draco.gltf",
-                                 "tests/import/z-up.fbx"};
+    const char *const files[] = {"tests/fuzz/seeds/gltf/meshopt.gltf",
+                                 "tests/import/samples/draco.gltf",
+                                 "tests/import/samples/z-up.fbx"};
     for (size_t i = 0; i < LSW_COUNT(files); i++) {
         round_trip trip = travel(test_source_path(files[i]), "", "");
         assert_mappings_arrive(&trip);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/import/foreign/obj.h"
+
 lsw_status lsw_assimp_load(lsw_assimp *assimp, lsw_error *error)
 {
     void *library = dlopen(LSW_ASSIMP_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
@@ -25,7 +27,7 @@ typedef struct file_system {
     const lsw_source *source;
     lsw_view scene;
     char *missing_library; /* the first MTL file that was not found */
-    bool found_library;
+    json_t *defined;       /* the names of materials; NULL until an MTL file is found */
 } file_system;
 
 typedef struct open_file {
@@ -90,7 +92,10 @@ static struct aiFile *open_named(struct aiFileIO *io, const char *name, const ch
         bool found = lsw_source_read(files->source, name, &opened.owned, &unused) == LSW_OK &&
                      opened.owned.size > 0;
         bool library = lsw_path_has_extension(name, "mtl");
-        files->found_library |= library && found;
+        if (library && found) {
+            files->defined = files->defined != NULL ? files->defined : json_object();
+            lsw_mtl_mend(&opened.owned, files->defined);
+        }
         if (library && !found && files->missing_library == NULL) {
             files->missing_library = lsw_format("%s", name);
         }
@@ -104,33 +109,55 @@ static struct aiFile *open_named(struct aiFileIO *io, const char *name, const ch
     return lsw_copy(&opened, 1, sizeof opened);
 }
 
+static void warn_of_undefined(const lsw_assimp *assimp, const struct aiScene *scene,
+                              const file_system *files)
+{
+    for (unsigned i = 0; i < scene->mNumMaterials; i++) {
+        struct aiString name = {0};
+        assimp->aiGetMaterialString(scene->mMaterials[i], AI_MATKEY_NAME, &name);
+        if (json_object_get(files->defined, name.data) == NULL) {
+            lsw_texts_add(files->source->warnings, "material '%s' is in no MTL file, so it is grey",
+                          name.data);
+        }
+    }
+}
+
 const struct aiScene *lsw_assimp_import(const lsw_assimp *assimp, const lsw_source *source,
                                         lsw_view content, unsigned steps, lsw_error *error)
 {
     file_system files = {.source = source, .scene = content};
+    uint8_t *mended = lsw_path_has_extension(source->path, "obj") ? lsw_obj_mend(content) : NULL;
+    files.scene.bytes = mended != NULL ? mended : content.bytes;
     struct aiFileIO io = {open_named, close_file, (aiUserData)&files};
     const struct aiScene *scene = assimp->aiImportFileEx(lsw_path_name(source->path), steps, &io);
     if (scene == NULL) {
         lsw_error_set(error, LSW_E_INPUT, "%s", assimp->aiGetErrorString());
-    } else if (files.missing_library != NULL && !files.found_library) {
+    } else if (files.defined != NULL) {
+        warn_of_undefined(assimp, scene, &files);
+    } else if (files.missing_library != NULL) {
         lsw_texts_add(source->warnings,
                       "the material file %s is missing or empty, so surfaces are grey",
                       files.missing_library);
     }
+    free(mended);
     free(files.missing_library);
+    json_decref(files.defined);
     return scene;
 }
 
 json_t *lsw_assimp_name(const char *name)
 {
-    json_t *text = json_string(name);
+    char *plain = lsw_format("%s", name);
+    for (char *at = strchr(plain, LSW_OBJ_BLANK); at != NULL; at = strchr(at, LSW_OBJ_BLANK)) {
+        *at = ' ';
+    }
+    json_t *text = json_string(plain);
     if (text == NULL) {
-        char *plain = lsw_format("%s", name);
         for (char *at = plain; *at != '\0'; at++) {
             *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
         }
         text = json_string(plain);
-        free(plain);
     }
+    free(plain);
     return text;
 }

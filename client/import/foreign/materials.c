@@ -6,9 +6,13 @@
 #include "client/import/gltf/load.h"
 #include "common/file.h"
 #include "common/image/image.h"
+#include "common/vector.h"
 
 /* What Assimp gives an MTL material that has no Kd. */
 #define UNSTATED_DIFFUSE 0.6F
+
+/* Blender's and Maya's default highlight, which black paint has too. */
+#define USUAL_SPECULAR 0.5F
 
 /* Leaves `out` alone if the material has no such key. */
 static void read_floats(const lsw_conversion *conversion, const struct aiMaterial *material,
@@ -148,6 +152,18 @@ static bool set_texture(lsw_conversion *conversion, json_t *holder, const char *
            json_object_set_new(holder, key, json_pack("{sO}", "index", index)) == 0;
 }
 
+/* These formats write a metal as no diffuse colour and a strong specular one, which glTF would call
+ * its base colour. */
+static void take_metal_color(const lsw_conversion *conversion, const struct aiMaterial *source,
+                             float color[3])
+{
+    vec3s specular = lsw_grey(0);
+    read_floats(conversion, source, AI_MATKEY_COLOR_SPECULAR, specular.raw, 3);
+    if (color[0] + color[1] + color[2] == 0 && glms_vec3_max(specular) > USUAL_SPECULAR) {
+        memcpy(color, specular.raw, sizeof specular.raw);
+    }
+}
+
 static void convert_color(lsw_conversion *conversion, const struct aiMaterial *source, bool has_uvs,
                           json_t *material)
 {
@@ -166,6 +182,7 @@ static void convert_color(lsw_conversion *conversion, const struct aiMaterial *s
         (placeholder || !lsw_path_has_extension(conversion->source->path, "obj"))) {
         color[0] = color[1] = color[2] = 1;
     }
+    take_metal_color(conversion, source, color);
     if (textured && mask.length > 0) {
         json_object_set_new(material, "alphaMode", json_string("BLEND"));
         color[3] = color[3] > 0 ? color[3] : 1;
