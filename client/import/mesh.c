@@ -40,6 +40,23 @@ static void pick_by_sorting(piece *part, uint32_t *corners, size_t corner_count)
     }
 }
 
+static void pick_by_table(piece *part, uint32_t *corners, size_t corner_count, const uint8_t *used,
+                          uint32_t vertex_count)
+{
+    uint32_t *numbers = lsw_resize(NULL, vertex_count, sizeof *numbers);
+    part->picks = lsw_resize(NULL, vertex_count, sizeof *part->picks);
+    for (uint32_t vertex = 0; vertex < vertex_count; vertex++) {
+        if (used[vertex]) {
+            numbers[vertex] = part->first + part->count;
+            part->picks[part->count++] = vertex;
+        }
+    }
+    for (size_t i = 0; i < corner_count; i++) {
+        corners[i] = numbers[corners[i]];
+    }
+    free(numbers);
+}
+
 /* Renumbers `corners` to count only the vertices in use, from `part->first`. */
 static void pick_vertices(piece *part, uint32_t *corners, size_t corner_count)
 {
@@ -51,25 +68,19 @@ static void pick_vertices(piece *part, uint32_t *corners, size_t corner_count)
         pick_by_sorting(part, corners, corner_count);
         return;
     }
-    uint32_t *numbers = lsw_alloc((size_t)highest + 1, sizeof *numbers);
+    uint8_t *used = lsw_alloc((size_t)highest + 1, 1);
     for (size_t i = 0; i < corner_count; i++) {
-        numbers[corners[i]] = 1;
+        used[corners[i]] = 1;
     }
-    part->picks = lsw_resize(NULL, (size_t)highest + 1, sizeof *part->picks);
-    for (uint32_t vertex = 0; vertex <= highest; vertex++) {
-        if (numbers[vertex] != 0) {
-            numbers[vertex] = part->first + part->count;
-            part->picks[part->count++] = vertex;
+    if (memchr(used, 0, highest) != NULL) {
+        pick_by_table(part, corners, corner_count, used, highest + 1);
+    } else {
+        part->count = highest + 1;
+        for (size_t i = 0, first = part->first; first > 0 && i < corner_count; i++) {
+            corners[i] += (uint32_t)first;
         }
     }
-    for (size_t i = 0; i < corner_count; i++) {
-        corners[i] = numbers[corners[i]];
-    }
-    free(numbers);
-    if (part->count == highest + 1) {
-        free(part->picks);
-        part->picks = NULL;
-    }
+    free(used);
 }
 
 /* False, leaving `out` alone, if `attributes` has no such one. */
@@ -197,10 +208,15 @@ static piece *read_triangles(lsw_import *import, lsw_item source, lsw_mesh *mesh
         part->material =
             lsw_import_material(import, lsw_item_follow(primitive, "material", "materials"));
         pick_vertices(part, corners, 3 * (size_t)count);
-        size_t size = 3 * sizeof *corners;
-        mesh->indices = lsw_grow(mesh->indices, &capacity, mesh->triangle_count + count, size);
-        memcpy(&mesh->indices[3 * (size_t)mesh->triangle_count], corners, count * size);
-        free(corners);
+        if (mesh->indices == NULL) {
+            mesh->indices = corners;
+            capacity = count;
+        } else {
+            size_t size = 3 * sizeof *corners;
+            mesh->indices = lsw_grow(mesh->indices, &capacity, mesh->triangle_count + count, size);
+            memcpy(&mesh->indices[3 * (size_t)mesh->triangle_count], corners, count * size);
+            free(corners);
+        }
         mesh->parts[mesh->part_count++] = (lsw_mesh_part){count, part->material->material};
         mesh->triangle_count += count;
         mesh->vertex_count += part->count;

@@ -20,8 +20,8 @@ lsw_status lsw_atlas_mapping(const lsw_scene *scene, uint32_t instance, uint32_t
     const vec2s *uvs = scene->second_uvs[mesh_index];
     size_t corner_count = 3 * (size_t)mesh->triangle_count;
     lsw_bounds bounds = lsw_bounds_empty();
-    for (size_t i = 0; i < corner_count; i++) {
-        vec2s uv = uvs[mesh->indices[i]];
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        vec2s uv = uvs[i];
         if (!(fabsf(uv.x - 0.5F) <= 0.5F + LSW_UV_TOLERANCE &&
               fabsf(uv.y - 0.5F) <= 0.5F + LSW_UV_TOLERANCE)) {
             return lsw_error_set(error, LSW_E_INPUT,
@@ -47,10 +47,17 @@ lsw_status lsw_atlas_mapping(const lsw_scene *scene, uint32_t instance, uint32_t
     for (uint32_t i = 0; i < mesh->triangle_count; i++) {
         mapping->triangles[i] = i;
     }
+    vec2s origin = lsw_vec2((float)columns.first, (float)rows.first);
+    vec2s *corners = mapping->corners;
     for (size_t i = 0; i < corner_count; i++) {
-        vec2s uv = uvs[mesh->indices[i]];
-        mapping->corners[i] = lsw_vec2(lsw_clampf(uv.x, 0, 1) * size - (float)columns.first,
-                                       lsw_clampf(uv.y, 0, 1) * size - (float)rows.first);
+        corners[i] = glms_vec2_sub(glms_vec2_scale(uvs[mesh->indices[i]], size), origin);
+    }
+    /* The hair by which a UV may leave the page is rare enough for a pass of its own. */
+    if (lsw_minf(bounds.low.x, bounds.low.y) < 0 || lsw_maxf(bounds.high.x, bounds.high.y) > 1) {
+        for (size_t i = 0; i < corner_count; i++) {
+            corners[i] = lsw_vec2(lsw_clampf(corners[i].x, 0, (float)mapping->width),
+                                  lsw_clampf(corners[i].y, 0, (float)mapping->height));
+        }
     }
     return LSW_OK;
 }

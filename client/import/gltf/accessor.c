@@ -264,11 +264,17 @@ static uint32_t *read_corners(lsw_item primitive, size_t count)
     uint32_t *corners = NULL;
     if (lsw_document_is_sound(primitive.document)) {
         corners = lsw_resize(NULL, count, sizeof *corners);
+        if (indices.component == LSW_GLTF_U32 && indices.stride == sizeof *corners) {
+            memcpy(corners, indices.bytes, count * sizeof *corners);
+        } else {
+            for (size_t i = 0; i < count; i++) {
+                corners[i] =
+                    indexed ? unsigned_at(&indices.bytes[i * indices.stride], indices.component)
+                            : (uint32_t)i;
+            }
+        }
         uint32_t highest = 0;
         for (size_t i = 0; i < count; i++) {
-            corners[i] = indexed
-                             ? unsigned_at(&indices.bytes[i * indices.stride], indices.component)
-                             : (uint32_t)i;
             highest = LSW_MAX(highest, corners[i]);
         }
         if (highest >= lsw_primitive_vertex_count(primitive)) {
