@@ -155,12 +155,12 @@ static void apply_to_materials(lsw_import *import, const lsw_rule *rule)
     bool any = false;
     for (uint32_t i = 0; i < lsw_table_size(import->document, "materials"); i++) {
         lsw_item material = lsw_table_item(import->document, "materials", i);
-        char *numbered = lsw_format("material_%u", i);
-        if (lsw_glob_matches(rule->glob, lsw_item_text(material, "name", numbered))) {
+        char *name = lsw_material_name(material);
+        if (lsw_glob_matches(rule->glob, name)) {
             json_object_update(lsw_item_make_record(material), rule->values);
             any = true;
         }
-        free(numbered);
+        free(name);
     }
     if (!any) {
         lsw_import_warn_unmatched(import, rule, "material");

@@ -51,6 +51,8 @@ void lsw_controls_read(lsw_item item, const lsw_option *table, void *controls, l
 void lsw_light_controls_read(const lsw_branch *branch, lsw_light_controls *controls,
                              lsw_texts *warnings);
 
+/** Its name, or else one made from its number, for the caller to free. */
+char *lsw_material_name(lsw_item material);
 /** Adds the material to the world at its first use; `material` may be absent. */
 const lsw_material_use *lsw_import_material(lsw_import *import, lsw_item material);
 /** Reads the triangles of a node's mesh, with one part for each primitive that has any. */

@@ -165,6 +165,12 @@ static void read_material(lsw_import *import, lsw_item item, lsw_material *mater
     }
 }
 
+char *lsw_material_name(lsw_item material)
+{
+    const char *name = lsw_item_text(material, "name", NULL);
+    return name != NULL ? lsw_format("%s", name) : lsw_format("material_%u", material.index);
+}
+
 const lsw_material_use *lsw_import_material(lsw_import *import, lsw_item material)
 {
     uint32_t count = lsw_table_size(import->document, "materials");
@@ -182,6 +188,7 @@ const lsw_material_use *lsw_import_material(lsw_import *import, lsw_item materia
         .cast_shadow = true,
     };
     if (material.json != NULL) {
+        LSW_PUSH(&import->scene->material_names, lsw_material_name(material));
         read_material(import, material, &world->materials[use->material], use);
     }
     return use;

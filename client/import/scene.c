@@ -99,7 +99,6 @@ static lsw_status read_document(const lsw_settings *settings, const lsw_source *
     lsw_document *document = scene->document;
     lsw_import import = {.settings = settings, .scene = scene, .document = document};
     if (lsw_document_is_sound(document)) {
-
         lsw_gltf_embed_images(document, source);
     }
     void (*const stages[])(lsw_import *) = {lsw_import_edit, mark_branches, lsw_import_instances,
@@ -201,6 +200,7 @@ void lsw_scene_free(lsw_scene *scene)
     free(scene->second_uvs);
     free(scene->lights.items);
     lsw_world_free(&scene->world);
+    lsw_texts_free(&scene->material_names);
     lsw_texts_free(&scene->source_files);
     lsw_texts_free(&scene->notes);
     lsw_texts_free(&scene->warnings);

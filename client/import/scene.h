@@ -46,6 +46,7 @@ typedef struct lsw_scene {
     lsw_scene_node *nodes; /* world.instance_count of them */
     vec2s **second_uvs;    /* for each mesh, its TEXCOORD_1 by vertex, or NULL */
     LSW_LIST(lsw_scene_light) lights;
+    lsw_texts material_names; /* of those in use, as the job's `materials` matches them */
     lsw_camera camera;
     lsw_texts source_files; /* every file that was read, for --watch */
     lsw_texts notes;        /* for the user, but no fault */

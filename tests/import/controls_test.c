@@ -115,6 +115,8 @@ START_TEST(materials_are_overridden_by_name)
               !glass->cast_shadow);
     ASSERT_VECTOR(glass->emission, 5, 5, 5);
     ASSERT_VECTOR(test_material(&import.scene, "Floor")->emission, 6, 6, 0);
+    ck_assert(import.scene.material_names.count == 2 &&
+              test_mentions(&import.scene.material_names, "Glass"));
     ck_assert(test_mentions(&import.scene.warnings, "'Velvet' matches no material"));
     test_import_free(&import);
 }
