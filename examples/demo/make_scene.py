@@ -107,15 +107,20 @@ def curtain(paint: Palette) -> Parts:
 
 
 def skirting(start: float, end: float) -> Shape:
-    return (box((start, 0, -0.01), (end, 0.14, 0.02))
-            + box((start, HEIGHT - 0.07, -0.01), (end, HEIGHT + 0.01, 0.05)))
+    """And the cornice."""
+    def strip(*profile: Pair) -> Shape:
+        return join([polygon((start, *a), (end, *a), (end, *b), (start, *b))
+                     for a, b in zip(profile, profile[1:])])
+
+    return (strip((0, 0.02), (0.14, 0.02), (0.14, 0))
+            + strip((HEIGHT - 0.09, 0), (HEIGHT, 0.07)))
 
 
 def add_room(scene: Scene, paint: Palette) -> None:
     floor = polygon((LEFT, 0, BACK), (LEFT, 0, FRONT), (RIGHT, 0, FRONT), (RIGHT, 0, BACK))
     scene.place("Floor", [(floor, paint.floor)])
     scene.place("Ceiling", [(floor.flipped().at(0, HEIGHT, 0), paint.white)])
-    beams = [box((LEFT, HEIGHT - 0.16, z - 0.06), (RIGHT, HEIGHT + 0.01, z + 0.06))
+    beams = [box((LEFT, HEIGHT - 0.16, z - 0.06), (RIGHT, HEIGHT, z + 0.06))
              for z in (-2.2, -1.1, 0, 1.1, 2.2)]
     scene.place("Beams", [(join(beams), paint.oak)])
     niche = NICHE_RADIUS, NICHE_FOOT, NICHE_SPRING
@@ -247,7 +252,7 @@ def add_furniture(scene: Scene, paint: Palette) -> None:
     scene.place("Shelves", shelves(paint), (NICHE, 0, BACK))
     scene.place("Plant", plant(paint), (-2.35, 0, -2.4))
     scene.place("Floor lamp", floor_lamp(paint), (0.85, 0, -2.6))
-    scene.light("Lamp", "point", "ffc58a", 45, (0.85, 1.55, -2.6))
+    scene.light("Lamp", "point", "ffc58a", 110, (0.85, 1.55, -2.6))
     scene.place("Picture 1", picture(paint, [
         (disc(0.15).at(0.06, 0.17, 0), paint.rust),
         (disc(0.26, 0, 180).at(0, -0.34, 0), paint.navy),
