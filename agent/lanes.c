@@ -178,8 +178,8 @@ void lsw_lanes_start_worker(lsw_agent_job *job)
     lsw_child_handler handler = {job, on_worker_message, on_worker_gone};
     lsw_error error;
     if (lsw_folder_make(job->scratch, &error) != LSW_OK ||
-        lsw_child_start(&agent->loop, job->worker, config->threads, !config->normal_priority,
-                        handler, &job->child, &error) != LSW_OK) {
+        lsw_child_start(&agent->loop, job->worker, !config->normal_priority, handler, &job->child,
+                        &error) != LSW_OK) {
         lsw_log("%s", error.message);
         lsw_jobs_give_back(agent, job, LSW_OUTCOME_REJECTED, error.message);
         return;

@@ -1,6 +1,7 @@
 /* Memory is measured rather than capped with setrlimit, which counts address space that sanitizers
  * and allocators reserve and never touch, and which misses a worker's children. */
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "agent/state.h"
@@ -10,6 +11,8 @@ typedef struct survey {
     lsw_agent *agent;
     bool sample_load;
     lsw_machine_time time;
+    uint64_t cached_bytes; /* before the disk was looked at */
+    int64_t disk_room;
     LSW_LIST(lsw_group_usage) groups;
 } survey;
 
@@ -17,6 +20,7 @@ static void measure(uv_work_t *work)
 {
     survey *self = work->data;
     self->time = lsw_machine_time_now();
+    self->disk_room = lsw_machine_disk_room(self->agent->supply.cache.bodies);
     lsw_machine_measure(self->groups.items, self->groups.count);
 }
 
@@ -26,9 +30,9 @@ static void enforce_memory_limit(lsw_agent *agent, const lsw_group_usage *usage)
     for (size_t i = 0; limit > 0 && usage->resident_bytes > limit && i < agent->jobs.count; i++) {
         lsw_child *child = agent->jobs.items[i]->child;
         if (child != NULL && lsw_child_group(child) == usage->group) {
-            char *why =
-                lsw_format("used %.0f MiB of memory, past the agent's memory_limit of %.0f MiB",
-                           (double)usage->resident_bytes / (1 << 20), (double)limit / (1 << 20));
+            char *why = lsw_format(
+                "used %.0f MiB of memory, past the agent's memory_limit of %.0f MiB",
+                ceil((double)usage->resident_bytes / (1 << 20)), (double)limit / (1 << 20));
             lsw_child_kill(child, why);
             free(why);
         }
@@ -66,6 +70,7 @@ static void after_measuring(uv_work_t *work, int status)
         enforce_memory_limit(self->agent, &self->groups.items[i]);
         worker_ticks += self->groups.items[i].ticks;
     }
+    lsw_cache_fit_disk(&self->agent->supply.cache, (int64_t)self->cached_bytes + self->disk_room);
     if (self->sample_load && !self->agent->ended) {
         update_load(self->agent, self->time, worker_ticks);
     }
@@ -81,7 +86,10 @@ void lsw_manners_check(lsw_agent *agent, bool sample_load)
         return;
     }
     survey *self = lsw_alloc(1, sizeof *self);
-    *self = (survey){.work.data = self, .agent = agent, .sample_load = sample_load};
+    *self = (survey){.work.data = self,
+                     .agent = agent,
+                     .sample_load = sample_load,
+                     .cached_bytes = agent->supply.cache.file_bytes};
     for (size_t i = 0; i < agent->jobs.count && (limits_memory || agent->config.when_idle); i++) {
         const lsw_child *child = agent->jobs.items[i]->child;
         if (child != NULL) {

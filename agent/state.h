@@ -168,8 +168,8 @@ void lsw_results_forget(lsw_held *held);
 
 /* ---- manners.c ---- */
 
-/** Samples the machine and the workers off the loop, and enforces --memory-limit and --when-idle.
- */
+/** Samples the machine and the workers off the loop, enforces --memory-limit and --when-idle, and
+ * keeps the cache from filling its disk. */
 void lsw_manners_check(lsw_agent *agent, bool sample_load);
 
 #endif

@@ -96,6 +96,11 @@ void lsw_cache_set_state(lsw_cache *cache, lsw_cached *body, lsw_cached_state st
     }
 }
 
+void lsw_cache_fit_disk(lsw_cache *cache, int64_t bytes)
+{
+    cache->disk_limit = (uint64_t)LSW_MAX(bytes, 0);
+}
+
 lsw_cached *lsw_cache_surplus(const lsw_cache *cache, int64_t now_seconds)
 {
     if (cache->memory_bytes > MEMORY_LIMIT_BYTES && !TAILQ_EMPTY(&cache->unpinned_memory)) {
@@ -104,7 +109,8 @@ lsw_cached *lsw_cache_surplus(const lsw_cache *cache, int64_t now_seconds)
     lsw_cached *oldest = TAILQ_FIRST(&cache->unpinned_files);
     bool stale =
         oldest && now_seconds - oldest->used_seconds > (int64_t)(cache->age_limit_ms / 1000);
-    return stale || cache->file_bytes > cache->size_limit ? oldest : NULL;
+    return stale || cache->file_bytes > LSW_MIN(cache->size_limit, cache->disk_limit) ? oldest
+                                                                                      : NULL;
 }
 
 void lsw_cache_distrust(lsw_cache *cache)
@@ -189,7 +195,10 @@ static lsw_status try_folder(lsw_cache *cache, const char *path, lsw_error *erro
 lsw_status lsw_cache_open(lsw_cache *cache, const char *root, uint64_t size_limit,
                           uint64_t age_limit_ms, lsw_error *error)
 {
-    *cache = (lsw_cache){.lock = -1, .size_limit = size_limit, .age_limit_ms = age_limit_ms};
+    *cache = (lsw_cache){.lock = -1,
+                         .size_limit = size_limit,
+                         .disk_limit = UINT64_MAX,
+                         .age_limit_ms = age_limit_ms};
     TAILQ_INIT(&cache->unpinned_files);
     TAILQ_INIT(&cache->unpinned_memory);
     LSW_TRY(lsw_folder_make(root, error));

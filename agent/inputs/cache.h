@@ -34,7 +34,7 @@ typedef TAILQ_HEAD(lsw_cached_queue, lsw_cached) lsw_cached_queue;
 typedef struct lsw_cache {
     int lock;
     char *bodies, *scratch; /* absolute folders */
-    uint64_t size_limit, age_limit_ms;
+    uint64_t size_limit, disk_limit, age_limit_ms;
     uint64_t file_bytes, memory_bytes;
     void *tree;
     lsw_cached_queue unpinned_files, unpinned_memory; /* least recently used first */
@@ -54,6 +54,9 @@ void lsw_cache_unpin(lsw_cache *cache, lsw_cached *body);
 
 /** For a pinned body. */
 void lsw_cache_set_state(lsw_cache *cache, lsw_cached *body, lsw_cached_state state);
+
+/** Says how many bytes of files the disk has room for, whatever the configured size. */
+void lsw_cache_fit_disk(lsw_cache *cache, int64_t bytes);
 
 /** An unpinned body that the limits leave no room for, or NULL. */
 lsw_cached *lsw_cache_surplus(const lsw_cache *cache, int64_t now_seconds);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/log.h"
 #include "common/text.h"
 #include "protocol/link/transfer.h"
 
@@ -221,10 +222,14 @@ static void on_download_done(void *context, const lsw_error *outcome)
     } else if (outcome->status == LSW_E_UNREACHABLE) {
         supply->link = NULL;
         queue_if_wanted(supply, self->body);
+    } else if (self->disk_failed) {
+        /* Makes room for when the task is offered again. */
+        lsw_log("cannot keep an input: %s", outcome->message);
+        lsw_cache_fit_disk(&supply->cache,
+                           (int64_t)supply->cache.file_bytes - (int64_t)self->body->size);
+        settle_failed(supply, self->body, LSW_OUTCOME_REJECTED, outcome->message);
     } else {
-        settle_failed(supply, self->body,
-                      self->disk_failed ? LSW_OUTCOME_REJECTED : LSW_OUTCOME_INPUT_LOST,
-                      outcome->message);
+        settle_failed(supply, self->body, LSW_OUTCOME_INPUT_LOST, outcome->message);
     }
     if (outcome->status != LSW_OK) {
         lsw_supply_remove_later(supply, self->draft);

@@ -154,7 +154,7 @@ static void on_link_closed(void *context, const lsw_error *why)
     part_closed(child);
 }
 
-static lsw_texts environment_for(unsigned threads)
+static lsw_texts worker_environment(void)
 {
     lsw_texts variables = {0};
     for (char **variable = environ; *variable != NULL; variable++) {
@@ -164,13 +164,11 @@ static lsw_texts environment_for(unsigned threads)
         }
     }
     lsw_texts_add(&variables, LSW_WORKER_SOCKET_VARIABLE "=3");
-    lsw_texts_add(&variables, "LIGHTSWARM_WORKER_THREADS=%u", threads);
     LSW_PUSH(&variables, NULL);
     return variables;
 }
 
-static int spawn(uv_loop_t *loop, lsw_child *child, const lsw_agent_worker *worker,
-                 unsigned threads)
+static int spawn(uv_loop_t *loop, lsw_child *child, const lsw_agent_worker *worker)
 {
     uv_stdio_container_t descriptors[] = {
         {UV_IGNORE, {.fd = -1}},
@@ -181,7 +179,7 @@ static int spawn(uv_loop_t *loop, lsw_child *child, const lsw_agent_worker *work
     };
     char **words = lsw_alloc(worker->argv.count + 1, sizeof *words);
     memcpy(words, worker->argv.items, worker->argv.count * sizeof *words);
-    lsw_texts variables = environment_for(threads);
+    lsw_texts variables = worker_environment();
     uv_process_options_t options = {.exit_cb = on_exited,
                                     .file = worker->executable ? worker->executable : words[0],
                                     .args = words,
@@ -204,9 +202,8 @@ static void tie_to_agent(const lsw_child *child)
     fcntl(child->lifeline[THEIRS], F_SETFL, O_ASYNC);
 }
 
-lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, unsigned threads,
-                           bool low_priority, lsw_child_handler handler, lsw_child **child,
-                           lsw_error *error)
+lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, bool low_priority,
+                           lsw_child_handler handler, lsw_child **child, lsw_error *error)
 {
     lsw_child *self = lsw_alloc(1, sizeof *self);
     *self =
@@ -220,7 +217,7 @@ lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, unsi
     }
     self->lifeline[THEIRS] = lifeline[0];
     self->lifeline[OURS] = lifeline[1];
-    int failure = spawn(loop, self, worker, threads);
+    int failure = spawn(loop, self, worker);
     self->process.data = self;
     if (failure != 0) {
         uv_close((uv_handle_t *)&self->process, on_handle_closed);

@@ -15,9 +15,8 @@ typedef struct lsw_child_handler {
     void (*on_gone)(void *context, const char *obituary);
 } lsw_child_handler;
 
-lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, unsigned threads,
-                           bool low_priority, lsw_child_handler handler, lsw_child **child,
-                           lsw_error *error);
+lsw_status lsw_child_start(uv_loop_t *loop, const lsw_agent_worker *worker, bool low_priority,
+                           lsw_child_handler handler, lsw_child **child, lsw_error *error);
 
 /** NULL once it takes no more messages. */
 lsw_link *lsw_child_link(const lsw_child *child);

@@ -167,9 +167,17 @@ static lsw_status spawn(run *self, char *const *words, int output, pid_t *child,
     posix_spawn_file_actions_addchdir_np(&actions, self->folder);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    /* This program ignores SIGPIPE, which a command's pipelines depend on. */
+    posix_spawnattr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     pthread_rwlock_rdlock(&self->service->starting);
-    int failure = posix_spawnp(child, words[0], &actions, NULL, words, environ);
+    int failure = posix_spawnp(child, words[0], &actions, &attributes, words, environ);
     pthread_rwlock_unlock(&self->service->starting);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0) {
         self->cannot_start = self->service->words[0] != NULL && failure != E2BIG;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@
 enum {
     WORKER_NICENESS = 19,
     QUIET_SAMPLES = 10,
+    DISK_RESERVE_BYTES = 256 << 20,
 };
 
 /* The start of a file, or nothing. Takes `path`. */
@@ -109,6 +111,18 @@ lsw_machine_time lsw_machine_time_now(void)
         time.busy += column == IDLE || column == WAITING ? 0 : ticks;
     }
     return time;
+}
+
+int64_t lsw_machine_disk_room(const char *path)
+{
+    /* Some file systems give no size, and a cache that was deleted is made again when needed. */
+    const uint64_t plenty = INT64_MAX / 2;
+    struct statvfs disk;
+    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0) {
+        return (int64_t)plenty;
+    }
+    uint64_t reserve = LSW_MIN(disk.f_blocks * disk.f_frsize / 10, DISK_RESERVE_BYTES);
+    return (int64_t)LSW_MIN(disk.f_bavail * disk.f_frsize, plenty) - (int64_t)reserve;
 }
 
 static void measure_process(const char *pid, lsw_group_usage *groups, size_t count)

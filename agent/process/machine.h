@@ -19,6 +19,10 @@ typedef struct lsw_machine_time {
 
 lsw_machine_time lsw_machine_time_now(void);
 
+/** The free bytes of the disk that holds `path`, less what is left for others: a tenth of it, up to
+ * 256 MiB. Negative once that has been eaten into. */
+int64_t lsw_machine_disk_room(const char *path);
+
 /** A worker and all that it has started. */
 typedef struct lsw_group_usage {
     pid_t group;

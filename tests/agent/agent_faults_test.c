@@ -83,6 +83,26 @@ START_TEST(only_a_lone_crash_counts_and_it_brings_the_last_output)
 }
 END_TEST
 
+START_TEST(a_crash_amid_a_flood_of_short_tasks_is_blamed_on_its_own)
+{
+    enum {
+        BEFORE = 600,
+        AFTER = 200
+    };
+    rig self = rig_start("threads: 1");
+    rig_start_job(&self, acting);
+    for (int i = 0; i <= BEFORE + AFTER; i++) {
+        assign(&self, i == BEFORE ? "crash" : "join");
+    }
+    for (uint32_t task = 0; task < BEFORE; task++) {
+        ck_assert_uint_eq(rig_settle(&self, LSW_OUTCOME_DONE, "").id.task, task);
+    }
+    ck_assert_uint_eq(rig_settle(&self, LSW_OUTCOME_FAILED, "about to fall").id.task, BEFORE);
+    test_stop(self.agent, SIGKILL);
+    rig_stop(&self);
+}
+END_TEST
+
 START_TEST(a_hung_task_fails_and_its_neighbour_is_not_blamed)
 {
     rig self = rig_start("threads: 2");
@@ -260,6 +280,7 @@ END_TEST
 TEST_SUITE(agent_faults_test, a_worker_completes_warns_rejects_and_must_close_its_outputs,
            workers_run_at_low_priority, an_unlisted_or_missing_worker_is_rejected,
            only_a_lone_crash_counts_and_it_brings_the_last_output,
+           a_crash_amid_a_flood_of_short_tasks_is_blamed_on_its_own,
            a_hung_task_fails_and_its_neighbour_is_not_blamed,
            a_worker_past_the_memory_limit_is_killed,
            jobs_share_the_threads_and_a_revoked_task_frees_its_own,

@@ -1,6 +1,8 @@
 #include <glob.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -180,6 +182,37 @@ START_TEST(the_cache_keeps_to_its_size_but_keeps_a_live_jobs_inputs)
 }
 END_TEST
 
+START_TEST(the_cache_gives_way_on_a_full_disk)
+{
+    enum {
+        DISK = 2 << 20
+    };
+    lsw_error error;
+    ASSERT_OK(lsw_folder_make("cache", &error));
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("small", "cache", "tmpfs", 0, "size=2m") != 0) {
+        SKIP_TEST("mounting a small disk needs root");
+    }
+    rig self = rig_start("");
+    rig_start_job(&self, (lsw_job_start){.worker = "acting"});
+    lsw_entry fitting = rig_input(&self, 1, DISK / 2), huge = rig_input(&self, 2, DISK + 1);
+    rig_assign(&self, (lsw_assignment){.stage = "join", .inputs = {&fitting, 1}});
+    rig_settle(&self, LSW_OUTCOME_DONE, "");
+    rig_assign(&self, (lsw_assignment){.stage = "join", .inputs = {&huge, 1}});
+    rig_settle(&self, LSW_OUTCOME_REJECTED, "No space left");
+    test_wait_for(self.agent, "cannot keep an input");
+    TEST_PEER_AWAIT(self.peer, count_files("cache/0/bodies/*") == 0)
+    TEST_PEER_AWAIT(self.peer, count_files("cache/0/scratch/input-*") == 0)
+    rig_assign(&self, (lsw_assignment){.stage = "join", .inputs = {&fitting, 1}});
+    rig_settle(&self, LSW_OUTCOME_DONE, "");
+
+    RUN_TOOL("cp", "/dev/zero", "cache/other");
+    TEST_PEER_AWAIT(self.peer, count_files("cache/0/bodies/*") == 0)
+    rig_stop(&self);
+    ck_assert_int_eq(umount2("cache", MNT_DETACH), 0);
+}
+END_TEST
+
 START_TEST(unused_bodies_leave_with_age)
 {
     rig self = rig_start("cache_age: 1h");
@@ -256,6 +289,6 @@ TEST_SUITE(agent_inputs_test, inputs_of_every_size_reach_the_worker_in_order,
            an_agent_does_not_download_its_own_outputs,
            the_cache_outlives_the_agent_and_damage_is_fetched_again,
            the_cache_keeps_to_its_size_but_keeps_a_live_jobs_inputs, unused_bodies_leave_with_age,
-           a_lost_or_damaged_input_never_reaches_the_worker,
+           the_cache_gives_way_on_a_full_disk, a_lost_or_damaged_input_never_reaches_the_worker,
            small_outputs_that_would_overfill_a_frame_are_uploaded,
            an_output_that_cannot_be_stored_fails_with_the_cause)

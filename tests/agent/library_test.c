@@ -128,6 +128,67 @@ START_TEST(a_drafts_first_mistake_is_kept_and_makes_no_job)
 }
 END_TEST
 
+/* Each upload is its own call, and their buffer is overwritten after it. */
+static void bring_uploads(lsw_client *client, uint32_t count, uint32_t step, lsw_job **job)
+{
+    lsw_error error;
+    ASSERT_OK(lsw_job_open(client, &(lsw_job_spec){.worker = "acting"}, job, &error));
+    ASSERT_OK(lsw_job_add_task(*job, &(lsw_task_spec){0}, &error));
+    uint8_t *bytes = lsw_alloc(LARGE, 1);
+    for (uint32_t i = 0; i < count; i += step) {
+        memset(bytes, (int)i, LARGE);
+        lsw_upload upload = {{test_channel(i), LSW_CHANNEL_JOB}, .bytes = bytes, .size = LARGE};
+        ASSERT_OK(lsw_job_upload(*job, &upload, 1, &error));
+    }
+    free(bytes);
+}
+
+START_TEST(large_uploads_arrive_whole_though_no_call_waits_for_the_store)
+{
+    enum {
+        COUNT = 40
+    };
+    lsw_error error;
+    test_start_coordinator("");
+    lsw_client *client = test_connect(NULL);
+    lsw_job *job = NULL;
+    lsw_job_id id = 0;
+    bring_uploads(client, COUNT, 7, &job);
+    lsw_job_discard(job);
+    bring_uploads(client, COUNT, 1, &job);
+    ASSERT_OK(lsw_job_submit(job, &id, &error));
+    for (uint32_t i = 0; i < COUNT; i++) {
+        void *loaded = NULL;
+        size_t size = 0;
+        ASSERT_OK(lsw_stack_load(lsw_client_stack(client, id),
+                                 (lsw_channel_ref){test_channel(i), LSW_CHANNEL_JOB}, &loaded,
+                                 &size, &error));
+        const uint8_t *bytes = loaded;
+        ck_assert(size == LARGE && bytes[0] == i && memcmp(bytes, bytes + 1, LARGE - 1) == 0);
+        free(loaded);
+    }
+    lsw_client_close(client);
+}
+END_TEST
+
+START_TEST(the_shared_library_exports_the_header_and_needs_no_renderer)
+{
+    char *library = lsw_format("%s/packaging/liblightswarm.so", getenv("LIGHTSWARM_BUILD"));
+    const char *links = test_expect(RUN_TOOL("readelf", "--dynamic", library), 0, "")->out;
+    ASSERT_CONTAINS(links, "[liblightswarm.so.0]");
+    ck_assert_msg(!strstr(links, "embree") && !strstr(links, "assimp"), "%s", links);
+    /* A sanitizer's own symbols begin with two underscores. */
+    static const char exported[] =
+        "nm --dynamic --defined-only \"$0\" | cut -d' ' -f3 | grep -v ^__ | sort";
+    static const char declared[] = "cat \"$0/protocol/lightswarm.h\" \"$0/common/public.h\" | "
+                                   "sed -n 's/^LSW_API[^(]*[ *]\\(lsw_[a-z_]*\\)(.*/\\1/p' | sort";
+    const char *names = RUN_TOOL("sh", "-c", exported, library)->out;
+    ASSERT_CONTAINS(names, "lsw_stack_open\n");
+    ck_assert_str_eq(names, RUN_TOOL("sh", "-c", declared, test_source_path("."))->out);
+    free(library);
+}
+END_TEST
+
 /* The mean difference between two slices of the example's volume. */
 static double step_between(const uint8_t *voxels, size_t first, size_t second)
 {
@@ -171,4 +232,7 @@ START_TEST(the_examples_run_as_they_are_written)
 END_TEST
 
 TEST_SUITE(library_test, a_client_reads_channels_as_they_arrive_and_again_from_the_cache,
-           a_drafts_first_mistake_is_kept_and_makes_no_job, the_examples_run_as_they_are_written)
+           a_drafts_first_mistake_is_kept_and_makes_no_job,
+           large_uploads_arrive_whole_though_no_call_waits_for_the_store,
+           the_shared_library_exports_the_header_and_needs_no_renderer,
+           the_examples_run_as_they_are_written)

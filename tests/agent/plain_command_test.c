@@ -81,6 +81,15 @@ START_TEST(arguments_stay_text)
 }
 END_TEST
 
+START_TEST(a_pipelines_writer_ends_quietly_with_its_reader)
+{
+    rig self = rig_start("");
+    assign(&self, "shell", (listed_task){.arguments = {"yes | head -n 1"}});
+    expect_log(&self, "y\n");
+    rig_stop(&self);
+}
+END_TEST
+
 START_TEST(failures_say_what_happened)
 {
     rig self = rig_start("");
@@ -144,5 +153,6 @@ START_TEST(a_command_ends_when_revoked_and_its_children_end_with_the_agent)
 END_TEST
 
 TEST_SUITE(plain_command_test, files_go_in_and_files_and_the_log_come_out, arguments_stay_text,
-           failures_say_what_happened, a_shipped_program_must_be_one_of_the_inputs,
+           a_pipelines_writer_ends_quietly_with_its_reader, failures_say_what_happened,
+           a_shipped_program_must_be_one_of_the_inputs,
            a_command_ends_when_revoked_and_its_children_end_with_the_agent)
