@@ -40,3 +40,12 @@ benchmark(
   args: [files('watch_bench.py'), lightswarm, meson.project_source_root() / 'examples/demo'],
   timeout: 600,
 )
+
+benchmark(
+  'collect',
+  executable(
+    'collect_bench', 'collect_bench.c', '../collect/fixture.c', dependencies: test_support,
+    build_by_default: false,
+  ),
+  timeout: 600,
+)

@@ -20,8 +20,8 @@ enum {
     PAGE_SIZE = 4096,
 };
 
-/* The memory is taken now, while the job runs, and in huge pages: in small ones that costs more
- * than all the shading. */
+/* The memory is taken now, while the job runs, and in huge pages: in small ones that costs as
+ * much as all the shading. */
 lsw_film lsw_film_make(uint32_t width, uint32_t height)
 {
     size_t size = (size_t)width * height * sizeof(lsw_grain);
