@@ -9,6 +9,7 @@ uniform vec3 uv_scale;
 uniform vec3 uv_offset;
 uniform bool double_sided;
 uniform bool blended;
+uniform bool has_normals;
 uniform float cutoff;
 
 uniform sampler2D page;
@@ -50,7 +51,10 @@ void fragment() {
 		float edge = 2.0 * dot(texel, pick) - 1.0;
 		float width = max(dot(texture(penumbra, UV2), pick), max(fwidth(edge), 0.01));
 		float lit = clamp(0.5 + edge / width, 0.0, 1.0);
-		amount = vec3(lit * arrival(bake_point, normalize(bake_normal)));
+		// glTF shades a mesh without normals flat, and Godot leaves that undone.
+		vec3 face = cross(dFdx(bake_point), dFdy(bake_point));
+		face *= sign(dot(cross(dFdx(VERTEX), dFdy(VERTEX)), VIEW)) * (FRONT_FACING ? 1.0 : -1.0);
+		amount = vec3(lit * arrival(bake_point, normalize(has_normals ? bake_normal : face)));
 	}
 	if (color.a < cutoff || !(FRONT_FACING || double_sided)) {
 		discard;

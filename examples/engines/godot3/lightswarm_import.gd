@@ -15,7 +15,7 @@ var _shader: Shader
 var _textures: Dictionary
 
 
-func post_import(scene: Node) -> Object:
+func post_import(scene: Object) -> Object:
 	_folder = get_source_file().get_base_dir()
 	var file = File.new()
 	var manifest = null
@@ -138,7 +138,9 @@ func _bind(node: MeshInstance, mapping: Dictionary, scene: Node) -> void:
 		base.emission_energy *= _exposure
 		node.set_surface_material(surface, base)
 		var last: Material = base
+		var layout = node.mesh.surface_get_format(surface)
 		for parameters in passes:
+			parameters["has_normals"] = (layout & Mesh.ARRAY_FORMAT_NORMAL) != 0
 			last.next_pass = _make_pass(base, parameters)
 			last = last.next_pass
 

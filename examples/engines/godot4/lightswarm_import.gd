@@ -132,7 +132,9 @@ func _bind(node: MeshInstance3D, mapping: Dictionary, scene: Node) -> void:
 		base.emission_energy_multiplier *= _exposure
 		node.set_surface_override_material(surface, base)
 		var last: Material = base
+		var layout = node.mesh.surface_get_format(surface)
 		for parameters in passes:
+			parameters["has_normals"] = (layout & Mesh.ARRAY_FORMAT_NORMAL) != 0
 			last.next_pass = _make_pass(base, parameters)
 			last = last.next_pass
 

@@ -19,6 +19,7 @@ export const LAMP = { position: new Vector3(-2, 2, 1.5), intensity: [20, 20, 10]
 export const SUN = { toward: new Vector3(-1, 0.6, -0.3).normalize(), intensity: [2, 3, 4] };
 const SPOT = { position: new Vector3(2, 3, 1), intensity: [40, 10, 10], outer: 50, range: 7 };
 
+// The plate has normals and the floor has none, so that an engine meets both kinds of mesh.
 const OBJ = `mtllib scene.mtl
 o Floor
 usemtl Clay
@@ -27,7 +28,8 @@ f 1 2 3 4
 o Plate
 usemtl Clay
 v 0 1 -1\nv 1.5 1 -1\nv 1.5 1 -3\nv 0 1 -3
-f 5 6 7 8
+vn 0 1 0
+f 5//1 6//1 7//1 8//1
 `;
 
 const JOB = `scene: scene.obj
