@@ -94,3 +94,17 @@ vec3s test_random_vector(uint64_t *seed)
     }
     return vector;
 }
+
+void test_fill_floats(uint64_t *seed, void *floats, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(float); i++) {
+        memcpy((float *)floats + i, &(float){lsw_random_unit(seed)}, sizeof(float));
+    }
+}
+
+void *test_random_floats(uint64_t *seed, size_t count, size_t size)
+{
+    void *floats = lsw_alloc(count, size);
+    test_fill_floats(seed, floats, count * size);
+    return floats;
+}

@@ -23,5 +23,8 @@ uint32_t test_random_below(uint64_t *seed, uint32_t limit);
 lsw_guid test_random_guid(uint64_t *seed);
 /** From -1 to 1 on each axis. */
 vec3s test_random_vector(uint64_t *seed);
+/** Every four bytes become a float from 0 to 1. */
+void test_fill_floats(uint64_t *seed, void *floats, size_t size);
+void *test_random_floats(uint64_t *seed, size_t count, size_t size);
 
 #endif

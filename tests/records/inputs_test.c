@@ -14,29 +14,15 @@ enum {
     GOLDEN_SEED = 0,
 };
 
-static void fill_floats(uint64_t *seed, void *floats, size_t size)
-{
-    for (size_t i = 0; i < size / sizeof(float); i++) {
-        memcpy((float *)floats + i, &(float){lsw_random_unit(seed)}, sizeof(float));
-    }
-}
-
-static void *random_floats(uint64_t *seed, size_t count, size_t size)
-{
-    void *floats = lsw_alloc(count, size);
-    fill_floats(seed, floats, count * size);
-    return floats;
-}
-
 /* Bits of `absent` leave attributes out. */
 static lsw_mesh random_mesh(uint64_t *seed, uint32_t absent)
 {
     uint32_t count = 3 + test_random_below(seed, 3);
-    lsw_mesh mesh = {count, 3, 2, .positions = random_floats(seed, count, sizeof(vec3s))};
-    mesh.normals = absent & 1 ? NULL : random_floats(seed, count, sizeof(vec3s));
-    mesh.color_uvs = absent & 2 ? NULL : random_floats(seed, count, sizeof(vec2s));
-    mesh.emissive_uvs = absent & 4 ? NULL : random_floats(seed, count, sizeof(vec2s));
-    mesh.colors = absent & 8 ? NULL : random_floats(seed, count, sizeof(lsw_rgba));
+    lsw_mesh mesh = {count, 3, 2, .positions = test_random_floats(seed, count, sizeof(vec3s))};
+    mesh.normals = absent & 1 ? NULL : test_random_floats(seed, count, sizeof(vec3s));
+    mesh.color_uvs = absent & 2 ? NULL : test_random_floats(seed, count, sizeof(vec2s));
+    mesh.emissive_uvs = absent & 4 ? NULL : test_random_floats(seed, count, sizeof(vec2s));
+    mesh.colors = absent & 8 ? NULL : test_random_floats(seed, count, sizeof(lsw_rgba));
     mesh.indices = lsw_alloc(9, sizeof(uint32_t));
     for (size_t i = 0; i < 9; i++) {
         mesh.indices[i] = test_random_below(seed, count);
@@ -59,10 +45,10 @@ static lsw_world random_world(uint32_t round)
                        .instances = lsw_alloc(2, sizeof(lsw_instance)),
                        .lights = lsw_alloc(2, sizeof(lsw_light))};
     world.meshes[0] = random_mesh(&seed, round);
-    world.textures[0] = (lsw_texture){random_floats(&seed, 5, 4), 20};
+    world.textures[0] = (lsw_texture){test_random_floats(&seed, 5, 4), 20};
     for (uint32_t i = 0; i < 2; i++) {
         lsw_material *material = &world.materials[i];
-        fill_floats(&seed, material, offsetof(lsw_material, color_texture));
+        test_fill_floats(&seed, material, offsetof(lsw_material, color_texture));
         material->color_texture.wrap_u = test_random_below(&seed, 3);
         material->emissive_texture.texture = LSW_NONE;
         material->alpha_mode = test_random_below(&seed, 3);
@@ -70,18 +56,19 @@ static lsw_world random_world(uint32_t round)
         material->double_sided = test_random_below(&seed, 2);
         material->cast_shadow = test_random_below(&seed, 2);
         world.instances[i].cast_shadow = test_random_below(&seed, 2);
-        fill_floats(&seed, &world.instances[i].to_world, sizeof(lsw_transform));
+        test_fill_floats(&seed, &world.instances[i].to_world, sizeof(lsw_transform));
         lsw_light *light = &world.lights[i];
         light->guid = test_random_guid(&seed);
         light->type = test_random_below(&seed, 4);
         light->stationary = test_random_below(&seed, 2);
-        fill_floats(&seed, light->position,
-                    offsetof(lsw_light, height) + sizeof(float) - offsetof(lsw_light, position));
+        test_fill_floats(&seed, light->position,
+                         offsetof(lsw_light, height) + sizeof(float) -
+                             offsetof(lsw_light, position));
     }
     world.sky.color = test_random_vector(&seed);
     world.sky.rotation = lsw_random_unit(&seed);
     if (round % 3 == 0) {
-        world.sky.image = (lsw_image){4, 2, 3, random_floats(&seed, 8, sizeof(vec3s))};
+        world.sky.image = (lsw_image){4, 2, 3, test_random_floats(&seed, 8, sizeof(vec3s))};
     }
     return world;
 }
@@ -234,7 +221,7 @@ START_TEST(corners_come_back_within_a_step)
                            .triangle_count = 4,
                            .triangles = triangles,
                            .corners = corners};
-        fill_floats(&seed, corners, sizeof corners);
+        test_fill_floats(&seed, corners, sizeof corners);
         for (size_t i = 0; i < 12; i++) {
             corners[i] = glms_vec2_mul(corners[i], lsw_vec2((float)put.width, 64));
         }
