@@ -160,7 +160,7 @@ lsw_status lsw_bake_run(lsw_cli *cli, lsw_private_farm *farm, lsw_bake *bake,
 {
     bool shared = farm->process == 0;
     if (!shared && cli->client == NULL) {
-        LSW_TRY(lsw_private_farm_connect(farm, &cli->client, error));
+        LSW_TRY(lsw_private_farm_connect(farm, cli->job.timeout_ms, &cli->client, error));
     }
     LSW_TRY(lsw_bake_submit(cli, bake, shared, error));
     if (!shared) {

@@ -1,6 +1,7 @@
 #include "client/bake/private_farm.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -118,8 +119,15 @@ lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_priva
     return LSW_OK;
 }
 
-lsw_status lsw_private_farm_connect(lsw_private_farm *farm, lsw_client **client, lsw_error *error)
+lsw_status lsw_private_farm_connect(lsw_private_farm *farm, uint64_t timeout_ms,
+                                    lsw_client **client, lsw_error *error)
 {
+    int limit_ms = timeout_ms > 0 ? (int)LSW_MIN(LSW_MAX(timeout_ms, PATIENCE_MS), INT_MAX) : -1;
+    if (poll(&(struct pollfd){.fd = farm->lifeline, .events = POLLIN}, 1, limit_ms) == 0) {
+        return lsw_error_set(
+            error, LSW_E_TIMEOUT,
+            "timed out waiting for the private farm's store; --store picks another");
+    }
     announcement news;
     if (recv(farm->lifeline, &news, sizeof news, 0) != sizeof news) {
         return lsw_error_set(error, LSW_E_FAILED, "the private farm died as it started");

@@ -17,8 +17,10 @@ typedef struct lsw_private_farm {
 lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_private_farm *farm,
                                   lsw_error *error);
 
-/** Waits until the farm listens, which a busy store can delay. Call it once. */
-lsw_status lsw_private_farm_connect(lsw_private_farm *farm, lsw_client **client, lsw_error *error);
+/** Waits until the farm listens, which a busy store can delay; a `timeout_ms` of 0 sets no limit.
+ */
+lsw_status lsw_private_farm_connect(lsw_private_farm *farm, uint64_t timeout_ms,
+                                    lsw_client **client, lsw_error *error);
 
 /** Lets the farm shut down while the caller goes on. */
 void lsw_private_farm_dismiss(lsw_private_farm *farm);

@@ -149,7 +149,7 @@ lsw_status lsw_session_wait(lsw_cli *cli, lsw_job_id id, lsw_wait_options option
     lsw_texts_free(&self.warnings);
     LSW_TRY(status);
     if (self.timed_out) {
-        return lsw_error_set(error, LSW_E_TIMEOUT, "timed out after %s: job %" PRIu64 " is %s%s",
+        return lsw_error_set(error, LSW_E_TIMEOUT, "timed out after %s: job %" PRIu64 " was %s%s",
                              lsw_format_seconds((double)options.timeout_ms / 1000).text, id,
                              last.reason[0] ? "waiting: " : "still running", last.reason);
     }

@@ -140,6 +140,7 @@ START_TEST(a_busy_store_is_waited_for_and_a_killed_bake_frees_it)
     pid_t first = wait_for_progress_bar(terminal);
     test_process *impatient = SPAWN("bake", "job.yaml", "-o", "never");
     test_process *patient = SPAWN("bake", "job.yaml", "-o", "out");
+    test_expect(BAKE("--timeout", "1ms"), 1, "timed out waiting for the private farm's store");
     test_wait_for(impatient, "waiting");
     test_wait_for(patient, "waiting");
     test_expect(test_stop(impatient, SIGINT), 128 + SIGINT, "");

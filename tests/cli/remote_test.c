@@ -71,6 +71,25 @@ START_TEST(interrupting_a_bake_cancels_its_job_unless_it_is_detached)
 }
 END_TEST
 
+START_TEST(a_nightly_bake_is_named_and_ends_without_an_agent)
+{
+    write_small_job();
+    test_start_coordinator("");
+    test_expect(RUN("bake", "job.yaml", "-o", "out", "--name", "nightly", "--timeout", "50ms"), 1,
+                "time");
+    json_t *job = answer_of(RUN_OK("job", "show", "last", "--json"));
+    ck_assert_str_eq(lsw_json_text(job, "name"), "nightly");
+    ck_assert_str_ne(lsw_json_text(job, "state"), "waiting");
+
+    RUN_OK("submit", "job.yaml", "--timeout", "50ms");
+    test_expect(RUN("job", "wait", "last"), 1, "job 2 failed");
+    rewrite_small_job("lights: {Moon: {scale: 2}}\n");
+    test_expect(RUN("bake", "job.yaml", "-o", "out", "--strict"), 1, "--strict");
+    ck_assert_uint_eq(json_array_size(answer_of(RUN_OK("job", "list", "--json"))), 2);
+    ck_assert_int_ne(access("out", F_OK), 0);
+}
+END_TEST
+
 START_TEST(an_absent_farm_or_a_refused_key_gives_status_3)
 {
     write_small_job();
@@ -137,6 +156,7 @@ END_TEST
 
 TEST_SUITE(remote_test, a_submitted_job_waits_runs_and_is_collected_elsewhere,
            interrupting_a_bake_cancels_its_job_unless_it_is_detached,
+           a_nightly_bake_is_named_and_ends_without_an_agent,
            an_absent_farm_or_a_refused_key_gives_status_3,
            a_channel_comes_back_as_it_was_put_and_never_changes,
            doctor_names_what_keeps_agents_from_a_job)
