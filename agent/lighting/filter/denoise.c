@@ -7,28 +7,39 @@
 
 #include "agent/lighting/filter/cloud.h"
 #include "agent/lighting/filter/fit.h"
-#include "agent/lighting/tune.h"
 
 /* In texels. Together they stay within LSW_FILTER_REACH. */
-#define PILOT_RADIUS TUNE(PR, 2)
-#define WIDE_RADIUS TUNE(WR, 4.5)
-static const float SEAM_RADIUS = 1.7F;
+static const float PILOT_RADIUS = 2.4F;
+static const float WIDEST_RADIUS = 5;
+static const float NARROWEST_RADIUS = 1.5F;
+static const float SEAM_RADIUS = 1.6F;
+
+/* A pilot with this much relative noise gets the widest radius. */
+static const float FULL_NOISE = 0.02F;
+
+/* Differences of this many standard deviations are edges. */
+static const float PILOT_TOLERANCE = 10;
+static const float WIDE_TOLERANCE = 5;
+
+/* These damp the slopes along the surface, and with nearness. */
+static const vec3s PILOT_RIDGE = {{0.2F, 0.2F, 1}};
+static const vec3s WIDE_RIDGE = {{0.2F, 0.2F, 0.003F}};
+static const vec3s SEAM_RIDGE = {{0.05F, 0.05F, 1}};
+
+typedef struct pilot {
+    float luminance, variance;
+} pilot;
 
 typedef struct estimate {
-    enum {
-        UNTOUCHED,
-        PILOTED,
-        FINISHED
-    } stage;
-    float pilots[LSW_SIGNAL_COUNT];
-    float pilot_variances[LSW_SIGNAL_COUNT];
+    pilot pilots[LSW_SIGNAL_COUNT];
     vec3s total;
+    bool piloted, finished;
 } estimate;
 
 /* Each stage has its own, since one stage calls the one before. */
 typedef struct scratch {
+    lsw_candidates candidates;
     lsw_neighbours neighbours;
-    LSW_LIST(lsw_fit_sample) samples;
 } scratch;
 
 typedef struct denoising {
@@ -37,163 +48,187 @@ typedef struct denoising {
     scratch pilot, wide, seam;
 } denoising;
 
-static void find_neighbours(const denoising *state, const lsw_cloud_point *centre, float radius,
-                            scratch *space)
+static inline lsw_terms terms_of(const lsw_neighbour *neighbour, float feature)
 {
-    lsw_cloud_around(&state->cloud, centre, radius, &space->neighbours);
-    space->samples.items = lsw_grow(space->samples.items, &space->samples.capacity,
-                                    space->neighbours.count, sizeof(lsw_fit_sample));
+    return (lsw_terms){1, neighbour->offset.x, neighbour->offset.y, feature};
 }
 
-static lsw_fit_sample sample_of(const lsw_neighbour *neighbour, float radius, float feature)
+static inline float weight_of(const lsw_neighbour *neighbour, float radius)
 {
-    float falloff = lsw_maxf(1 - glms_vec2_norm2(neighbour->offset) / (radius * radius), 0);
-    return (lsw_fit_sample){{neighbour->offset.x, neighbour->offset.y, feature},
-                            neighbour->weight * falloff * falloff};
+    float falloff = lsw_maxf(1 - glms_vec2_norm2(neighbour->offset) * (1 / (radius * radius)), 0);
+    return neighbour->weight * falloff * falloff;
 }
 
-/* Near 1 for a difference that noise explains, and exactly 0 for one that it cannot. */
-static float agreement(float difference, float variance, float tolerance)
+/* Near 1 for a difference that noise explains, and exactly 0 for one that it cannot. `variance` is
+ * that of either side. */
+static inline float agreement(float difference, float variance, float tolerance)
 {
-    float allowed = tolerance * tolerance * variance;
-    if (difference * difference >= allowed) {
-        return difference == 0 ? 1 : 0;
-    }
-    float rest = 1 - difference * difference / allowed;
+    float allowed = 2 * tolerance * tolerance * variance + FLT_MIN;
+    float rest = lsw_maxf(1 - difference * difference / allowed, 0);
     return rest * rest;
 }
 
-static void pilot_signal(denoising *state, uint32_t index, lsw_signal signal)
+static pilot find_pilot(const denoising *state, const lsw_texel_guide *own, lsw_signal signal)
 {
     const lsw_cloud_point *points = state->cloud.points.items;
-    const lsw_texel_guide *own = &points[index].guide;
-    const lsw_neighbours *near = &state->pilot.neighbours;
-    lsw_fit_sample *samples = state->pilot.samples.items;
-    estimate *out = &state->estimates[index];
+    const lsw_neighbour *first = state->pilot.neighbours.items;
+    const lsw_neighbour *end = first + state->pilot.neighbours.count;
     float luminance = lsw_luminance(own->signals[signal]);
     float variance = 0;
     float total = 0;
-    for (size_t i = 0; i < near->count; i++) {
-        samples[i] = sample_of(&near->items[i], PILOT_RADIUS, 0);
-        variance += samples[i].weight * points[near->items[i].point].guide.variances[signal];
-        total += samples[i].weight;
+    for (const lsw_neighbour *near = first; near < end; near++) {
+        float weight = weight_of(near, PILOT_RADIUS);
+        variance += weight * points[near->point].guide.variances[signal];
+        total += weight;
     }
-    variance = total > 0 ? variance / total : 0;
-    for (size_t i = 0; i < near->count; i++) {
-        const lsw_texel_guide *other = &points[near->items[i].point].guide;
-        samples[i].weight *=
-            agreement(lsw_luminance(other->signals[signal]) - luminance, 2 * variance, TUNE(PT, 5));
+    if (!(variance > 0)) {
+        return (pilot){luminance, 0};
     }
-    out->pilots[signal] = luminance;
-    out->pilot_variances[signal] = variance;
-    if (variance > 0 && lsw_fit_shares(samples, near->count, (const float[]){0.2F, 0.2F, 1})) {
-        out->pilots[signal] = out->pilot_variances[signal] = 0;
-        for (size_t i = 0; i < near->count; i++) {
-            const lsw_texel_guide *other = &points[near->items[i].point].guide;
-            out->pilots[signal] += samples[i].weight * lsw_luminance(other->signals[signal]);
-            out->pilot_variances[signal] += samples[i].weight * samples[i].weight * variance;
-        }
+    variance /= total;
+    lsw_fit fit = {0};
+    for (const lsw_neighbour *near = first; near < end; near++) {
+        float other = lsw_luminance(points[near->point].guide.signals[signal]);
+        float weight =
+            weight_of(near, PILOT_RADIUS) * agreement(other - luminance, variance, PILOT_TOLERANCE);
+        /* The fit of the weights themselves tells what share of one sample's variance is left. */
+        lsw_fit_add(&fit, terms_of(near, 0), weight, lsw_vec3(other, weight, 0));
     }
+    vec3s fitted;
+    if (!lsw_fit_value(&fit, PILOT_RIDGE, &fitted)) {
+        return (pilot){luminance, variance};
+    }
+    return (pilot){fitted.x, variance * lsw_maxf(fitted.y, 0) / fit.moments[0][0]};
 }
 
-static const estimate *piloted(denoising *state, uint32_t index)
+/* Pilots the point's whole group. */
+static void pilot_around(denoising *state, uint32_t index)
 {
-    estimate *out = &state->estimates[index];
-    if (out->stage == UNTOUCHED) {
-        find_neighbours(state, &state->cloud.points.items[index], PILOT_RADIUS, &state->pilot);
+    const lsw_cloud *cloud = &state->cloud;
+    uint32_t group = cloud->points.items[index].group;
+    scratch *space = &state->pilot;
+    lsw_cloud_search(cloud, &cloud->groups.items[group].scope, PILOT_RADIUS, &space->candidates);
+    for (uint32_t i = cloud->member_starts[group]; i < cloud->member_starts[group + 1]; i++) {
+        const lsw_cloud_point *point = &cloud->points.items[cloud->members[i]];
+        estimate *out = &state->estimates[cloud->members[i]];
+        lsw_cloud_around(cloud, &space->candidates, point, PILOT_RADIUS, &space->neighbours);
         for (lsw_signal signal = 0; signal < LSW_SIGNAL_COUNT; signal++) {
-            pilot_signal(state, index, signal);
+            out->pilots[signal] = find_pilot(state, &point->guide, signal);
         }
-        out->stage = PILOTED;
+        out->piloted = true;
     }
-    return out;
 }
 
-static vec3s filter_signal(denoising *state, uint32_t index, lsw_signal signal)
+/* Blur costs the square of the radius, and noise falls with the radius, hence the third root. */
+static float radius_for(pilot centre)
+{
+    if (!(centre.variance > 0)) {
+        return 0;
+    }
+    float noise = sqrtf(centre.variance) / (fabsf(centre.luminance) + FLT_MIN);
+    return lsw_clampf(WIDEST_RADIUS * cbrtf(noise / FULL_NOISE), NARROWEST_RADIUS, WIDEST_RADIUS);
+}
+
+static vec3s filter_signal(const denoising *state, uint32_t index, lsw_signal signal, float radius)
 {
     const lsw_cloud_point *points = state->cloud.points.items;
     const lsw_texel_guide *own = &points[index].guide;
-    const estimate *centre = piloted(state, index);
-    const lsw_neighbours *near = &state->wide.neighbours;
-    lsw_fit_sample *samples = state->wide.samples.items;
-    if (centre->pilot_variances[signal] <= 0) {
-        return own->signals[signal];
+    pilot centre = state->estimates[index].pilots[signal];
+    const lsw_neighbours *neighbours = &state->wide.neighbours;
+    /* Bounced light follows how enclosed a texel is; a soft shadow does not. */
+    float enclosure = signal == LSW_SIGNAL_GATHERED ? 1 : 0;
+
+    lsw_fit fit = {0};
+    for (size_t i = 0; radius > 0 && i < neighbours->count; i++) {
+        const lsw_neighbour *near = &neighbours->items[i];
+        const lsw_texel_guide *guide = &points[near->point].guide;
+        pilot other = state->estimates[near->point].pilots[signal];
+        float weight = weight_of(near, radius) * points[near->point].trust *
+                       agreement(other.luminance - centre.luminance,
+                                 lsw_minf(other.variance, centre.variance), WIDE_TOLERANCE);
+        lsw_fit_add(&fit, terms_of(near, enclosure * (guide->nearness - own->nearness)), weight,
+                    guide->signals[signal]);
     }
-    for (size_t i = 0; i < near->count; i++) {
-        uint32_t point = near->items[i].point;
-        const estimate *other = piloted(state, point);
-        float nearer =
-            signal == LSW_SIGNAL_GATHERED ? points[point].guide.nearness - own->nearness : 0;
-        samples[i] = sample_of(&near->items[i], WIDE_RADIUS, nearer);
-        samples[i].weight *= agreement(
-            other->pilots[signal] - centre->pilots[signal],
-            other->pilot_variances[signal] + centre->pilot_variances[signal], TUNE(WT, 4));
-    }
-    if (!lsw_fit_shares(samples, near->count,
-                        (const float[]){TUNE(RIDGE, 0.2), TUNE(RIDGE, 0.2), TUNE(NRIDGE, 0.001)})) {
-        return own->signals[signal];
-    }
-    vec3s sum = lsw_grey(0);
-    for (size_t i = 0; i < near->count; i++) {
-        sum = lsw_add_scaled(sum, points[near->items[i].point].guide.signals[signal],
-                             samples[i].weight);
-    }
-    return glms_vec3_maxv(sum, lsw_grey(0));
+    vec3s fitted;
+    return lsw_fit_value(&fit, WIDE_RIDGE, &fitted) ? glms_vec3_maxv(fitted, lsw_grey(0))
+                                                    : own->signals[signal];
 }
 
+static void finish_point(denoising *state, uint32_t index)
+{
+    const lsw_cloud_point *point = &state->cloud.points.items[index];
+    estimate *out = &state->estimates[index];
+    float radii[LSW_SIGNAL_COUNT];
+    float widest = 0;
+    for (lsw_signal signal = 0; signal < LSW_SIGNAL_COUNT; signal++) {
+        radii[signal] = radius_for(out->pilots[signal]);
+        widest = lsw_maxf(widest, radii[signal]);
+    }
+    lsw_cloud_around(&state->cloud, &state->wide.candidates, point, widest,
+                     &state->wide.neighbours);
+    out->total = point->exact;
+    for (lsw_signal signal = 0; signal < LSW_SIGNAL_COUNT; signal++) {
+        out->total = glms_vec3_add(out->total, filter_signal(state, index, signal, radii[signal]));
+    }
+    out->finished = true;
+}
+
+/* Finishes the point's whole group when it is first asked for. */
 static vec3s denoised(denoising *state, uint32_t index)
 {
-    estimate *out = &state->estimates[index];
-    if (out->stage != FINISHED) {
-        const lsw_cloud_point *point = &state->cloud.points.items[index];
-        find_neighbours(state, point, WIDE_RADIUS, &state->wide);
-        out->total = point->exact;
-        for (lsw_signal signal = 0; signal < LSW_SIGNAL_COUNT; signal++) {
-            out->total = glms_vec3_add(out->total, filter_signal(state, index, signal));
+    const lsw_cloud *cloud = &state->cloud;
+    if (!state->estimates[index].finished) {
+        uint32_t group = cloud->points.items[index].group;
+        lsw_candidates *candidates = &state->wide.candidates;
+        lsw_cloud_search(cloud, &cloud->groups.items[group].scope, WIDEST_RADIUS, candidates);
+        for (size_t i = 0; i < candidates->count; i++) {
+            if (!state->estimates[candidates->items[i].point].piloted) {
+                pilot_around(state, candidates->items[i].point);
+            }
         }
-        out->stage = FINISHED;
+        for (uint32_t i = cloud->member_starts[group]; i < cloud->member_starts[group + 1]; i++) {
+            finish_point(state, cloud->members[i]);
+        }
     }
-    return out->total;
+    return state->estimates[index].total;
 }
 
 /* Negative if no texel is near enough to say. */
 static vec3s seam_target(denoising *state, const lsw_seam_point *seam)
 {
+    const lsw_cloud *cloud = &state->cloud;
     lsw_cloud_point centre = {.guide = {.position = seam->position, .normal = seam->normal},
                               .frame = lsw_frame_around(seam->normal),
-                              .size = state->cloud.size};
-    for (size_t i = 0; i < LSW_HORIZONS; i++) {
-        centre.guide.horizons[i] = UINT8_MAX;
-    }
+                              .size = cloud->size,
+                              .clear = INFINITY};
+    lsw_cloud_scope scope = {
+        {seam->position, seam->position}, {seam->normal, seam->normal}, cloud->size};
+    lsw_candidates *candidates = &state->seam.candidates;
+    lsw_neighbours *neighbours = &state->seam.neighbours;
     /* Where densities differ, both sides take the coarser one's radius. */
-    find_neighbours(state, &centre, 2 * SEAM_RADIUS, &state->seam);
-    const lsw_neighbours *near = &state->seam.neighbours;
-    for (size_t i = 0; i < near->count; i++) {
-        const lsw_cloud_point *other = &state->cloud.points.items[near->items[i].point];
+    lsw_cloud_search(cloud, &scope, 2 * SEAM_RADIUS, candidates);
+    lsw_cloud_around(cloud, candidates, &centre, 2 * SEAM_RADIUS, neighbours);
+    for (size_t i = 0; i < neighbours->count; i++) {
+        const lsw_cloud_point *other = &cloud->points.items[neighbours->items[i].point];
         if (glms_vec3_distance(other->guide.position, seam->position) < other->size) {
             centre.size = lsw_maxf(centre.size, other->size);
         }
     }
-    find_neighbours(state, &centre, SEAM_RADIUS, &state->seam);
-    lsw_fit_sample *samples = state->seam.samples.items;
-    for (size_t i = 0; i < near->count; i++) {
-        samples[i] = sample_of(&near->items[i], SEAM_RADIUS, 0);
-        samples[i].weight *= samples[i].weight;
+    lsw_cloud_around(cloud, candidates, &centre, SEAM_RADIUS, neighbours);
+    lsw_fit fit = {0};
+    for (size_t i = 0; i < neighbours->count; i++) {
+        const lsw_neighbour *near = &neighbours->items[i];
+        float weight = weight_of(near, SEAM_RADIUS);
+        lsw_fit_add(&fit, terms_of(near, 0), weight * weight, denoised(state, near->point));
     }
-    if (!lsw_fit_shares(samples, near->count, (const float[]){0.05F, 0.05F, 1})) {
-        return lsw_grey(-1);
-    }
-    vec3s sum = lsw_grey(0);
-    for (size_t i = 0; i < near->count; i++) {
-        sum = lsw_add_scaled(sum, denoised(state, near->items[i].point), samples[i].weight);
-    }
-    return glms_vec3_maxv(sum, lsw_grey(0));
+    vec3s fitted;
+    return lsw_fit_value(&fit, SEAM_RIDGE, &fitted) ? glms_vec3_maxv(fitted, lsw_grey(0))
+                                                    : lsw_grey(-1);
 }
 
 static void free_scratch(scratch *space)
 {
+    free(space->candidates.items);
     free(space->neighbours.items);
-    free(space->samples.items);
 }
 
 /* Returns the texels' totals, since other sheets still need this one as it is. */

@@ -1,7 +1,7 @@
 #include "agent/lighting/filter/fit.h"
 
 enum {
-    N = LSW_FIT_FEATURES
+    N = 3
 };
 
 /* Gaussian elimination; the ridge keeps the matrix positive definite, so it needs no pivoting. */
@@ -24,41 +24,29 @@ static void solve(float matrix[N][N], float vector[N])
     }
 }
 
-bool lsw_fit_shares(lsw_fit_sample *samples, size_t count, const float ridge[LSW_FIT_FEATURES])
+bool lsw_fit_value(const lsw_fit *fit, vec3s ridge, vec3s *value)
 {
-    float total = 0;
-    float mean[N] = {0};
-    for (size_t i = 0; i < count; i++) {
-        total += samples[i].weight;
-        for (size_t k = 0; k < N; k++) {
-            mean[k] += samples[i].weight * samples[i].features[k];
-        }
-    }
+    float total = fit->moments[0][0];
     if (!(total > 1e-20F)) {
         return false;
     }
-    float covariance[N][N] = {{0}};
-    float slope[N];
-    for (size_t k = 0; k < N; k++) {
-        slope[k] = mean[k] /= total;
-        covariance[k][k] = ridge[k];
-    }
-    for (size_t i = 0; i < count; i++) {
-        samples[i].weight /= total;
-        for (size_t row = 0; row < N; row++) {
-            float scaled = samples[i].weight * (samples[i].features[row] - mean[row]);
-            for (size_t column = 0; column < N; column++) {
-                covariance[row][column] += scaled * (samples[i].features[column] - mean[column]);
-            }
+    lsw_terms mean = fit->moments[0] / total;
+    float covariance[N][N];
+    float lever[N];
+    for (size_t row = 0; row < N; row++) {
+        lsw_terms centred = fit->moments[row + 1] / total - mean * mean[row + 1];
+        for (size_t column = 0; column < N; column++) {
+            covariance[row][column] = centred[column + 1];
         }
+        covariance[row][row] += ridge.raw[row];
+        lever[row] = mean[row + 1];
     }
-    solve(covariance, slope);
-    for (size_t i = 0; i < count; i++) {
-        float factor = 1;
-        for (size_t k = 0; k < N; k++) {
-            factor -= slope[k] * (samples[i].features[k] - mean[k]);
-        }
-        samples[i].weight *= factor;
+    solve(covariance, lever);
+    for (size_t part = 0; part < 3; part++) {
+        lsw_terms sums = fit->values[part] / total;
+        lsw_terms centred = sums - mean * sums[0];
+        value->raw[part] =
+            sums[0] - lever[0] * centred[1] - lever[1] * centred[2] - lever[2] * centred[3];
     }
     return true;
 }

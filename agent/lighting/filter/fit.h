@@ -6,17 +6,29 @@
 
 #include "common/vector.h"
 
-enum {
-    LSW_FIT_FEATURES = 3
-};
+/** 1, and then three features that are zero at the point whose value is wanted. */
+typedef float lsw_terms __attribute__((vector_size(16)));
 
-typedef struct lsw_fit_sample {
-    float features[LSW_FIT_FEATURES]; /* zero at the point whose value is wanted */
-    float weight;
-} lsw_fit_sample;
+/** Weighted sums of the terms times each term, and times each part of a value. Starts as zero. */
+typedef struct lsw_fit {
+    lsw_terms moments[4];
+    lsw_terms values[3];
+} lsw_fit;
 
-/** Replaces each weight by that sample's share in the plane's value at zero. The shares sum to 1.
- * `ridge` damps each slope, as a variance in its feature's units. False if nothing has weight. */
-bool lsw_fit_shares(lsw_fit_sample *samples, size_t count, const float ridge[LSW_FIT_FEATURES]);
+static inline void lsw_fit_add(lsw_fit *fit, lsw_terms terms, float weight, vec3s value)
+{
+    lsw_terms weighted = terms * weight;
+    fit->moments[0] += weighted;
+    fit->moments[1] += weighted * terms[1];
+    fit->moments[2] += weighted * terms[2];
+    fit->moments[3] += weighted * terms[3];
+    fit->values[0] += weighted * value.x;
+    fit->values[1] += weighted * value.y;
+    fit->values[2] += weighted * value.z;
+}
+
+/** The plane's value at zero. `ridge` damps each slope, as a variance in its feature's units.
+ * False if nothing has weight. */
+bool lsw_fit_value(const lsw_fit *fit, vec3s ridge, vec3s *value);
 
 #endif
