@@ -9,7 +9,7 @@ program_dependencies += declare_dependency(
   dependencies: [embree, cc.find_library('dl', required: false)], compile_args: '-DLSW_EMBREE_VERSION=@0@'.format(embree_version),
 )
 program_sources += files(
-  'cache/cache.c', 'cache/cells.c', 'cache/links.c', 'cache/solve.c',
+  'cache/cache.c', 'cache/cells.c', 'cache/links.c', 'cache/photons.c', 'cache/solve.c',
   'filter/cloud.c', 'filter/denoise.c', 'filter/fit.c',
   'finish/canvas.c', 'finish/oidn.c', 'finish/seams.c', 'finish/thumbnail.c',
   'gather/cluster.c', 'gather/gather.c', 'gather/guide.c', 'gather/hemisphere.c', 'gather/path.c',

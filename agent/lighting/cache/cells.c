@@ -143,6 +143,7 @@ void lsw_cells_place(const lsw_geometry *geometry, lsw_box bounds, uint32_t want
     /* Walls stand at round numbers, so the grid's planes must not. */
     *cells = (lsw_cells){.size = size,
                          .per_metre = 1 / size,
+                         .point_area = (float)share,
                          .corner = glms_vec3_subs(bounds.low, 1.381966F * size),
                          .point_count = (uint32_t)work.points.count};
     grow_slots(cells);

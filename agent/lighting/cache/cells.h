@@ -28,6 +28,7 @@ typedef struct lsw_cell_slot {
 typedef struct lsw_cells {
     float size; /* of the grid, in metres */
     float per_metre;
+    float point_area; /* that a point on a front stands for */
     vec3s corner;
     uint32_t count, point_count;
     uint32_t *starts; /* of each cell's points, and one past the last */

@@ -181,7 +181,9 @@ void lsw_cache_links_trace(const lsw_link_work *work, uint32_t first, uint32_t e
     const uint32_t *starts = work->cells->starts;
     linking state = {.work = work,
                      .links = links,
-                     .direct = {.lights = work->lights, .rays = work->rays},
+                     .direct = {.lights = work->lights,
+                                .rays = work->rays,
+                                .near_field = lsw_near_field(work->cells)},
                      .rays_per_point = work->samples < 64 ? 2 : 4};
     size_t node_of_offset = links->node_of.count - starts[first];
     for (uint32_t cell = first; cell < end; cell++) {
@@ -208,6 +210,7 @@ void lsw_cache_links_put(lsw_buffer *out, const lsw_cache_links *links)
     LSW_PUT_LIST(out, &links->nodes);
     LSW_PUT_LIST(out, &links->targets);
     LSW_PUT_LIST(out, &links->weights);
+    LSW_PUT_LIST(out, &links->deposits);
 }
 
 void lsw_cache_links_get(lsw_reader *reader, lsw_cache_links *links)
@@ -216,6 +219,7 @@ void lsw_cache_links_get(lsw_reader *reader, lsw_cache_links *links)
     LSW_GET_LIST(reader, &links->nodes, "nodes");
     LSW_GET_LIST(reader, &links->targets, "targets");
     LSW_GET_LIST(reader, &links->weights, "weights");
+    LSW_GET_LIST(reader, &links->deposits, "deposits");
     uint64_t link_count = 0;
     for (size_t i = 0; i < links->nodes.count; i++) {
         link_count += links->nodes.items[i].link_count;
@@ -231,5 +235,6 @@ void lsw_cache_links_free(lsw_cache_links *links)
     free(links->nodes.items);
     free(links->targets.items);
     free(links->weights.items);
+    free(links->deposits.items);
     *links = (lsw_cache_links){0};
 }

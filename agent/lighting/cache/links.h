@@ -5,7 +5,7 @@
  * direct light, and notes which points its rays reach. Every further bounce is then a sum over
  * those links, with no more rays. */
 
-#include "agent/lighting/cache/cells.h"
+#include "agent/lighting/cache/photons.h"
 #include "agent/lighting/lights/direct.h"
 
 typedef struct lsw_cache_node {
@@ -29,6 +29,7 @@ typedef struct lsw_cache_links {
     LSW_LIST(lsw_cache_node) nodes;
     LSW_LIST(uint32_t) targets;
     LSW_LIST(lsw_link_weight) weights;
+    lsw_deposits deposits; /* of a share of the lights, on the points of any share */
 } lsw_cache_links;
 
 typedef struct lsw_link_work {

@@ -24,6 +24,9 @@ static bool resolve_targets(lsw_cache_links *shares, size_t share_count, lsw_sol
             sound = index < (to_node ? shares[s].nodes.count : solution->value_of.count);
             *target = to_node || !sound ? first_node + index : solution->value_of.items[index];
         }
+        for (size_t i = 0; i < shares[s].deposits.count; i++) {
+            sound &= shares[s].deposits.items[i].point < solution->value_of.count;
+        }
         first_node += (uint32_t)shares[s].nodes.count;
     }
     return sound;
@@ -43,6 +46,20 @@ static void bounce(const lsw_cache_links *shares, size_t share_count, const vec3
                 sum = glms_vec3_add(sum, glms_vec3_mul(albedo, before[*target]));
             }
             *after++ = lsw_add_scaled(node->direct, sum, LSW_LINK_STEP / (float)node->ray_count);
+        }
+    }
+}
+
+/* A node holds the mean of its points. */
+static void add_deposits(const lsw_deposits *deposits, const lsw_solution *solution,
+                         const uint8_t *point_counts, uint32_t level, vec3s *values)
+{
+    for (size_t i = 0; i < deposits->count; i++) {
+        const lsw_deposit *deposit = &deposits->items[i];
+        uint32_t node = solution->value_of.items[deposit->point];
+        if (deposit->delay <= level) {
+            values[node] =
+                lsw_add_scaled(values[node], deposit->irradiance, 1 / (float)point_counts[node]);
         }
     }
 }
@@ -82,9 +99,16 @@ lsw_status lsw_cache_solve(lsw_cache_links *shares, size_t share_count, uint32_t
     }
     vec3s *latest = lsw_alloc(node_count, sizeof *latest);
     vec3s *earlier = lsw_alloc(node_count, sizeof *earlier);
+    uint8_t *point_counts = lsw_alloc(node_count, sizeof *point_counts);
+    for (size_t i = 0; i < solution->value_of.count; i++) {
+        point_counts[solution->value_of.items[i]]++;
+    }
     for (uint32_t level = 0; level < bounces; level++) {
         vec3s *next = earlier;
         bounce(shares, share_count, level > 0 ? latest : NULL, next);
+        for (size_t s = 0; s < share_count; s++) {
+            add_deposits(&shares[s].deposits, solution, point_counts, level, next);
+        }
         earlier = latest;
         latest = next;
     }
@@ -100,6 +124,7 @@ lsw_status lsw_cache_solve(lsw_cache_links *shares, size_t share_count, uint32_t
     }
     solution->typical = typical_luminance(solution);
     free(kept_as);
+    free(point_counts);
     free(latest);
     free(earlier);
     return LSW_OK;

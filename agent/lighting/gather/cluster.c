@@ -7,8 +7,9 @@
 #include <string.h>
 
 /* A budget, as a share of the job's samples, is the relative noise of one sample times a gain. */
-static const float GATHER_GAIN = 1.2F;
+static const float GATHER_GAIN = 1.35F;
 static const float DIRECT_GAIN = 1.5F;
+static const float SHARP_GAIN = 4; /* the filter leaves hard shadows alone, so they must match it */
 static const float LEAST_GATHER = 0.125F;
 static const float LARGEST_BUDGET = 4;
 
@@ -38,7 +39,7 @@ static void find_neighbours(lsw_cluster *cluster)
 static float darkness(const lsw_cluster *cluster)
 {
     const lsw_cache *cache = cluster->path.cache;
-    return (cache != NULL ? 0.04F * cache->solution.typical : 0) + FLT_MIN;
+    return (cache != NULL ? 0.01F * cache->solution.typical : 0) + FLT_MIN;
 }
 
 static float direct_level(const lsw_cluster *cluster, const lsw_member *member)
@@ -101,13 +102,15 @@ static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t cou
 
 static uint32_t budget(const lsw_cluster *cluster, float share)
 {
-    return (uint32_t)ceilf((float)cluster->samples * lsw_clampf(share, 0, LARGEST_BUDGET));
+    return (uint32_t)ceilf(
+        (float)cluster->samples *
+        lsw_clampf(share, 0, cluster->filtered ? 2 * LARGEST_BUDGET : LARGEST_BUDGET));
 }
 
 /* What the members that are finished say of the gather. */
 typedef struct experience {
     uint64_t members;
-    float weight, variance, level;
+    float weight, variance, level, nearness;
 } experience;
 
 static float expected_noise(const lsw_cluster *cluster, const lsw_member *member,
@@ -132,6 +135,23 @@ static float expected_noise(const lsw_cluster *cluster, const lsw_member *member
     return noise + doubt * lsw_maxf(cluster->previous_noise - noise, 0);
 }
 
+/* In the open, light changes slowly and the filter pools many texels. Near other surfaces it
+ * cannot, so that is where the rays go. */
+static float unfiltered_share(const lsw_cluster *cluster, const lsw_member *member,
+                              const experience *seen)
+{
+    if (!cluster->filtered || seen->weight == 0) {
+        return 1;
+    }
+    float weight = 1;
+    float nearness = seen->nearness / seen->weight;
+    for (uint64_t near = member->neighbours & seen->members; near != 0; near &= near - 1) {
+        nearness += cluster->members[__builtin_ctzll(near)].gathered.nearness;
+        weight += 1;
+    }
+    return 0.3F + 4 * lsw_minf(nearness / weight, 0.5F);
+}
+
 static void inherit_from_previous(lsw_cluster *cluster, const lsw_patch *patch)
 {
     bool alike =
@@ -148,6 +168,7 @@ static void gather_all(lsw_cluster *cluster)
     experience seen = {0};
     float least_level = INFINITY;
     uint32_t unlearned = 0;
+
     /* Bit-reversed order spreads the first members over the cluster. */
     for (uint32_t turn = 0; turn < LSW_MAX_CLUSTER; turn++) {
         uint32_t i = (uint32_t)((turn & 1) << 5 | (turn & 2) << 3 | (turn & 4) << 1 |
@@ -158,8 +179,11 @@ static void gather_all(lsw_cluster *cluster)
         lsw_member *member = &cluster->members[i];
         /* The estimate is noisy itself, so the budget follows it only three quarters of the way. */
         float root = sqrtf(GATHER_GAIN * expected_noise(cluster, member, &seen));
-        uint32_t count = LSW_MAX(
-            budget(cluster, lsw_maxf(root * sqrtf(root) * member->prominence, LEAST_GATHER)), 4);
+        uint32_t count =
+            LSW_MAX(budget(cluster, lsw_maxf(root * sqrtf(root) * member->prominence *
+                                                 unfiltered_share(cluster, member, &seen),
+                                             LEAST_GATHER)),
+                    4);
         cluster->path.harmless =
             HARMLESS_RATIO * ((seen.weight > 0 ? least_level : 0) + direct_level(cluster, member));
         gather_member(cluster, member, count);
@@ -169,7 +193,8 @@ static void gather_all(lsw_cluster *cluster)
         float level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
         least_level = lsw_minf(least_level, level);
         seen = (experience){seen.members | (uint64_t)1 << i, seen.weight + 1,
-                            seen.variance + member->gathered.variance, seen.level + level};
+                            seen.variance + member->gathered.variance, seen.level + level,
+                            seen.nearness + member->gathered.nearness};
         unlearned += count;
         if (unlearned >= 96 + 4 * (uint32_t)seen.weight) {
             lsw_guide_update(&cluster->guide);
@@ -225,7 +250,8 @@ static void refine_direct(lsw_cluster *cluster)
             lsw_member *member = &cluster->members[i];
             float noise = stratum_deviation(member, means, variances, sharp, i) *
                           member->prominence / levels[i];
-            uint32_t wanted = budget(cluster, DIRECT_GAIN * noise);
+            uint32_t wanted = budget(cluster, DIRECT_GAIN * noise *
+                                                  (sharp && cluster->filtered ? SHARP_GAIN : 1));
             if (sharp && wanted > member->tallies[s].count) {
                 /* Sites are even only in powers of two. */
                 wanted =

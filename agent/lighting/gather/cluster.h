@@ -24,6 +24,7 @@ typedef struct lsw_cluster {
     lsw_direct direct;
     lsw_path path;
     uint32_t samples;
+    bool filtered; /* the results will be denoised */
     float texel_size;
     uint32_t count;
     lsw_member members[LSW_MAX_CLUSTER];

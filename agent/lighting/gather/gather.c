@@ -139,7 +139,8 @@ void lsw_gather_sheet(const lsw_gather *gather, const lsw_raster *raster, lsw_sh
     cluster->direct.rays = cluster->path.direct.rays = gather->rays;
     cluster->direct.reached = lsw_alloc(world->light_count, sizeof(bool));
     cluster->path.direct.lights = gather->all_lights;
-    cluster->path.cache = gather->cache;
+    cluster->filtered = order->filter != LSW_FILTER_NONE;
+    lsw_path_start(&cluster->path, gather->cache, cluster->filtered);
     cluster->path.bounces = order->bounces;
     cluster->samples = order->samples;
     cluster->texel_size = charts->texel_size;

@@ -2,10 +2,10 @@
 
 #include "agent/lighting/scene/sampling.h"
 #include "agent/lighting/texels/burial.h"
-#include "agent/lighting/tune.h"
 
 enum {
-    HISTORY = 256, /* samples kept for comparing neighbours in the lattice */
+    NEAR_TEXELS = 4, /* a hit this far away has a nearness of a half */
+    HISTORY = 256,   /* samples kept for comparing neighbours in the lattice */
     FAR_TESTS = 2,
     NEAR_TESTS = 6,
 };
@@ -116,7 +116,7 @@ void lsw_hemisphere_gather(const lsw_hemisphere *hemisphere, const lsw_receiver 
     suspicion suspected = {0};
     float history[HISTORY];
     uint32_t stride = neighbour_stride(count);
-    float near = TUNE(NEARNESS, 4) * hemisphere->texel_size;
+    float near = NEAR_TEXELS * hemisphere->texel_size;
     float weights = 0;
     float steps = 0;
     float nearness = 0;

@@ -1,16 +1,20 @@
 #include "agent/lighting/gather/path.h"
 
 #include "agent/lighting/scene/sampling.h"
-#include "agent/lighting/tune.h"
 
-/* A hit nearer than this many cells would show the cell's own noise and outline. */
-#define NEAREST_CELLS TUNE(NEAR, 0.15)
+void lsw_path_start(lsw_path *path, const lsw_cache *cache, bool filtered)
+{
+    path->cache = cache;
+    path->nearest_cells = filtered ? 0.5F : 0.15F;
+    /* A path that strays into a crevice with a lamp in it would be a firefly. */
+    path->direct.near_field = cache != NULL ? cache->cells->size / 4 : 0;
+}
 
 void lsw_path_look_up(lsw_path *path, const lsw_ray *batch, const lsw_hit *hits, size_t count,
                       const lsw_cached **known)
 {
     if (path->cache != NULL) {
-        lsw_cache_read(path->cache, path->direct.rays, batch, hits, count, NEAREST_CELLS,
+        lsw_cache_read(path->cache, path->direct.rays, batch, hits, count, path->nearest_cells,
                        path->harmless, known);
     } else {
         for (size_t i = 0; i < count; i++) {

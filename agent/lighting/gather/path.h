@@ -11,10 +11,14 @@ typedef struct lsw_path {
     lsw_direct direct;      /* over all lights, stationary ones too */
     const lsw_cache *cache; /* or NULL */
     uint32_t bounces;
-    float harmless; /* see lsw_cache_read */
+    float nearest_cells; /* a nearer hit would show a cell's own noise and outline */
+    float harmless;      /* see lsw_cache_read */
     uint64_t random;
     lsw_trail *trail; /* or NULL */
 } lsw_path;
+
+/** Sets the cache, and how far to trust it. Noise that a filter removes hides its faults. */
+void lsw_path_start(lsw_path *path, const lsw_cache *cache, bool filtered);
 
 /** Looks up the irradiance at a batch of first hits; see lsw_cache_read. */
 void lsw_path_look_up(lsw_path *path, const lsw_ray *batch, const lsw_hit *hits, size_t count,

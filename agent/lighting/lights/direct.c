@@ -1,6 +1,7 @@
 #include "agent/lighting/lights/direct.h"
 
 #include "agent/lighting/scene/sampling.h"
+#include "protocol/scene/light.h"
 
 /* A lamp gets a stratum of its own from this share of all lamps' unshadowed light. */
 static const float OWN_SHARE = 0.02F;
@@ -129,7 +130,14 @@ static bool sample_stratum(const lsw_direct *direct, const lsw_stratum *stratum,
                            lsw_vec2(random.y, random.z), sample)) {
         return false;
     }
-    *claim = (struct lsw_claim){.value = glms_vec3_scale(sample->value, 1 / probability),
+    float share = 1 / probability;
+    if (sample->distance < direct->near_field && source.light != LSW_NONE) {
+        const lsw_light *light = &direct->rays->geometry->world.lights[source.light];
+        float distance2 = glms_vec3_distance2(lsw_light_position(light), site->position);
+        share *=
+            lsw_has_near_field(light) ? lsw_far_share(light, distance2, direct->near_field) : 1;
+    }
+    *claim = (struct lsw_claim){.value = glms_vec3_scale(sample->value, share),
                                 .light = source.light,
                                 .kind = source.light != LSW_NONE ? LSW_SOURCE_LIGHT
                                                                  : LSW_SOURCE_EMITTERS};

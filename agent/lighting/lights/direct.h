@@ -90,7 +90,8 @@ enum {
 typedef struct lsw_direct {
     const lsw_lights *lights;
     lsw_rays *rays;
-    bool *reached; /* NULL, or set for each light of the world whose light arrived */
+    bool *reached;    /* NULL, or set for each light of the world whose light arrived */
+    float near_field; /* see lsw_far_share; 0 leaves nothing out */
     LSW_LIST(lsw_stratum) strata;
     lsw_light_cut pool;
     float pool_sums[LSW_MAX_CUT + 1];

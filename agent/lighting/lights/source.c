@@ -32,8 +32,7 @@ static bool sample_punctual(const lsw_geometry *geometry, const lsw_light *light
             sample->distance *= cosine - sqrtf(lsw_maxf(sine * sine - 1 + cosine * cosine, 0));
         }
     }
-    /* A lamp that lies exactly in a ceiling still shines. */
-    sample->distance = lsw_maxf(sample->distance - 0x1p-18F * geometry->radius, 0);
+    sample->distance = lsw_maxf(sample->distance - lsw_lamp_clearance(geometry), 0);
     return finish_sample(normal, arrival.irradiance, sample);
 }
 

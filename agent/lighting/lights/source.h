@@ -35,4 +35,22 @@ static inline bool lsw_light_is_sharp(const lsw_light *light)
 /** The corners of a rectangle light, counter-clockwise as seen from where it shines. */
 void lsw_rectangle_corners(const lsw_light *light, vec3s corners[4]);
 
+static inline bool lsw_has_near_field(const lsw_light *light)
+{
+    return light->type == LSW_LIGHT_POINT || light->type == LSW_LIGHT_SPOT;
+}
+
+/** The share of a lamp's light that is left when its inverse square stops at `near_field`. */
+static inline float lsw_far_share(const lsw_light *lamp, float distance2, float near_field)
+{
+    bool near = distance2 < near_field * near_field && distance2 > lamp->radius * lamp->radius;
+    return near ? distance2 / (near_field * near_field) : 1;
+}
+
+/** Rays keep this far from a lamp, so that one that lies exactly in a ceiling still shines. */
+static inline float lsw_lamp_clearance(const lsw_geometry *geometry)
+{
+    return 0x1p-18F * geometry->radius;
+}
+
 #endif

@@ -20,6 +20,11 @@ lsw_status lsw_run_link(lsw_errand *errand)
          cell += CELLS_PER_RUN) {
         lsw_cache_links_trace(&work, cell, LSW_MIN(cell + CELLS_PER_RUN, end), &links);
     }
+    for (uint32_t light = order->share; light < errand->stage->geometry.world.light_count;
+         light += order->share_count) {
+        lsw_photons_shoot(cells, &errand->rays, light, order->bounces, order->seed,
+                          &links.deposits);
+    }
     lsw_buffer bytes = {0};
     lsw_cache_links_put(&bytes, &links);
     lsw_cache_links_free(&links);

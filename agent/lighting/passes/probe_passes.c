@@ -30,11 +30,12 @@ lsw_status lsw_run_probes(lsw_errand *errand)
     lsw_probe_work work = {
         .direct = {.lights = stage->baked_lights, .rays = &errand->rays},
         .path = {.direct = {.lights = &stage->all_lights, .rays = &errand->rays},
-                 .cache = order->cache_cells > 0 ? &stage->cache : NULL,
+
                  .bounces = order->bounces},
         .ray_count = lsw_probe_rays(order->samples),
         .spacing = order->probes.spacing,
     };
+    lsw_path_start(&work.path, order->cache_cells > 0 ? &stage->cache : NULL, false);
     uint32_t total = lsw_lattice_count(&order->probes);
     uint32_t first = lsw_share_start(total, order->share, order->share_count);
     uint32_t count = lsw_share_start(total, order->share + 1, order->share_count) - first;
