@@ -102,8 +102,7 @@ lsw_tls_context *lsw_tls_context_create(const lsw_key_ring *ring)
     BIO_METHOD *buffers = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "buffers");
     require(ssl != NULL && buffers != NULL && SSL_CTX_set_min_proto_version(ssl, TLS1_3_VERSION) &&
             SSL_CTX_set_ciphersuites(ssl, "TLS_AES_128_GCM_SHA256") &&
-            /* Each further curve would be set up at every dial, which takes milliseconds. */
-            SSL_CTX_set1_groups_list(ssl, "X25519") && SSL_CTX_set_num_tickets(ssl, 0));
+            SSL_CTX_set_num_tickets(ssl, 0));
     SSL_CTX_set_mode(ssl, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_session_cache_mode(ssl, SSL_SESS_CACHE_OFF);
     SSL_CTX_clear_options(ssl, SSL_OP_ALLOW_NO_DHE_KEX);
