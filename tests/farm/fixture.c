@@ -85,6 +85,17 @@ bool farm_agent_is(const farm *self, const char *name, const char *state)
     return strcmp(lsw_json_text(farm_agent_row(self, name), "state"), state) == 0;
 }
 
+size_t farm_count_in_trace(const json_t *trace, const char *outcome)
+{
+    size_t count = 0;
+    const json_t *events = json_object_get(trace, "traceEvents");
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        json_t *arguments = json_object_get(json_array_get(events, i), "args");
+        count += strcmp(lsw_json_text(arguments, "outcome"), outcome) == 0;
+    }
+    return count;
+}
+
 size_t farm_count_attempts(const farm *self, lsw_job_id job, const char *outcome)
 {
     size_t count = 0;
@@ -92,11 +103,7 @@ size_t farm_count_attempts(const farm *self, lsw_job_id job, const char *outcome
     do {
         json_t *page =
             test_ask(self->client, "job trace", "{\"job\": %lu, \"after\": %lu}", job, after);
-        json_t *events = json_object_get(page, "traceEvents");
-        for (size_t i = 0; i < json_array_size(events); i++) {
-            json_t *arguments = json_object_get(json_array_get(events, i), "args");
-            count += strcmp(lsw_json_text(arguments, "outcome"), outcome) == 0;
-        }
+        count += farm_count_in_trace(page, outcome);
         after = lsw_json_count(page, "next");
     } while (after != 0);
     return count;

@@ -36,5 +36,6 @@ bool farm_agent_is(const farm *self, const char *name, const char *state);
 
 /** How many of a job's attempts had this outcome, by its trace. */
 size_t farm_count_attempts(const farm *self, lsw_job_id job, const char *outcome);
+size_t farm_count_in_trace(const json_t *trace, const char *outcome);
 
 #endif

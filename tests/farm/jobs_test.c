@@ -136,7 +136,10 @@ START_TEST(a_long_job_is_heard_listed_and_traced_whole_and_then_comes_from_the_c
     heard news;
     ck_assert_uint_eq(follow(&self, toy, &news).tasks_cached, 0);
     ck_assert_uint_eq(news.channels, TASKS);
-    ck_assert_uint_eq(farm_count_attempts(&self, 1, "done"), TASKS);
+    RUN_OK("job", "show", "1", "--trace", "trace.json");
+    json_t *trace = json_load_file("trace.json", 0, NULL);
+    ck_assert_uint_eq(farm_count_in_trace(trace, "done"), TASKS);
+    json_decref(trace);
     json_t *channels = json_loads(RUN_OK("channel", "list", "--job", "1", "--json")->out, 0, NULL);
     ck_assert_uint_eq(json_array_size(channels), TASKS + 1);
     json_decref(channels);

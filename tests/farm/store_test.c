@@ -146,18 +146,6 @@ START_TEST(collection_spares_what_a_live_job_or_a_draft_needs)
 }
 END_TEST
 
-static uint64_t resident_kib(const test_process *process)
-{
-    lsw_error error;
-    lsw_buffer text = {0};
-    char *path = lsw_format("/proc/%d/status", process->pid);
-    ASSERT_OK(lsw_file_read(path, 1 << 16, &text, &error));
-    uint64_t kib = strtoull(strstr((char *)text.bytes, "RssAnon:") + strlen("RssAnon:"), NULL, 10);
-    lsw_buffer_free(&text);
-    free(path);
-    return kib;
-}
-
 START_TEST(disk_and_memory_stay_bounded_as_jobs_come_and_go)
 {
     enum {
@@ -184,9 +172,9 @@ START_TEST(disk_and_memory_stay_bounded_as_jobs_come_and_go)
         lsw_assignment task = test_puppet_take(agent);
         test_puppet_finish(agent, &task, TEST_LARGE, round);
         test_job_await(self.client, id, LSW_JOB_DONE, "");
-        settled_kib = round == JOBS ? resident_kib(self.coordinator) : settled_kib;
+        settled_kib = round == JOBS ? test_memory_kib(self.coordinator, "RssAnon:") : settled_kib;
     }
-    ck_assert_uint_lt(resident_kib(self.coordinator),
+    ck_assert_uint_lt(test_memory_kib(self.coordinator, "RssAnon:"),
                       settled_kib + JOBS * PARAMETER_BYTES / 1024 / 2);
     EVENTUALLY(json_array_size(test_ask(self.client, "job list", "{}")) <= 2)
     json_t *store = json_object_get(test_ask(self.client, "farm show", "{}"), "store");

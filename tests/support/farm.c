@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/text.h"
 
 enum {
@@ -106,6 +107,18 @@ json_t *test_ask(lsw_client *client, const char *request, const char *fields, ..
     free(text);
     on_exit(release_json, answer);
     return answer;
+}
+
+uint64_t test_memory_kib(const test_process *process, const char *field)
+{
+    lsw_error error;
+    lsw_buffer text = {0};
+    char *path = lsw_format("/proc/%d/status", process->pid);
+    ASSERT_OK(lsw_file_read(path, 1 << 16, &text, &error));
+    uint64_t kib = strtoull(strstr((char *)text.bytes, field) + strlen(field), NULL, 10);
+    lsw_buffer_free(&text);
+    free(path);
+    return kib;
 }
 
 void test_pause_before_look(unsigned looks, const char *condition)

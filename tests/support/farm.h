@@ -24,6 +24,9 @@ lsw_client *test_connect(const char *key_file);
 json_t *test_ask(lsw_client *client, const char *request, const char *fields, ...)
     __attribute__((format(printf, 3, 4)));
 
+/** A figure from the process's status in /proc, such as "VmHWM:". */
+uint64_t test_memory_kib(const test_process *process, const char *field);
+
 /** Looks again and again, and fails the test if `condition` stays false for a minute. */
 #define EVENTUALLY(condition)                                                                      \
     for (unsigned looks_ = 0; !(condition); looks_++) {                                            \
