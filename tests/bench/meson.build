@@ -49,3 +49,27 @@ benchmark(
   ),
   timeout: 600,
 )
+
+farm_benches = {'crowd': {}, 'scheduler': {}}
+gearmand = find_program('gearmand', dirs: '/usr/sbin', required: false)
+libgearman = dependency('gearmand', required: false)
+if gearmand.found() and libgearman.found()
+  farm_benches += {
+    'dispatch': {
+      'sources': '../protocol/caller.c', 'dependencies': libgearman,
+      'c_args': '-DGEARMAND="@0@"'.format(gearmand.full_path()),
+    },
+  }
+endif
+foreach name, extra : farm_benches
+  benchmark(
+    name,
+    executable(
+      name + '_bench', name + '_bench.c', '../support/main.c', extra.get('sources', []),
+      c_args: ['-DTEST_SUITES(X)=X(@0@_bench)'.format(name), extra.get('c_args', [])],
+      dependencies: [test_support, extra.get('dependencies', [])], build_by_default: false,
+    ),
+    env: test_environment + {'TMPDIR': meson.current_build_dir()},
+    depends: [lightswarm] + test_helpers, timeout: 600,
+  )
+endforeach
