@@ -8,6 +8,7 @@
 
 enum {
     MAX_ERRANDS = 32,
+    ACCEPTS_PER_TURN = 16,
     HEARTBEATS_PER_TIMEOUT = 8,
     /* Of answers that a peer has not taken. An agent's also hold its tasks' parameters. */
     MAX_CLIENT_BACKLOG = 64 << 20,
@@ -239,6 +240,10 @@ void lsw_peers_accept(uv_stream_t *listener, int status)
         lsw_server_complain(server, "cannot accept a connection: %s", uv_strerror(status));
         return;
     }
+    /* The listener rests until this one is taken, so a crowd's handshakes hold up no heartbeat. */
+    if (++server->accepts_this_turn > ACCEPTS_PER_TURN) {
+        return;
+    }
     if (server->stranger_count >= server->config.max_connections) {
         lsw_peer_drop(TAILQ_FIRST(&server->strangers), LSW_E_LIMIT,
                       "too many handshakes are under way");
@@ -249,4 +254,13 @@ void lsw_peers_accept(uv_stream_t *listener, int status)
     server->stranger_count++;
     peer->link = lsw_link_accept(server->links, listener,
                                  (lsw_link_handler){peer, NULL, on_message, on_close});
+}
+
+void lsw_peers_begin_turn(lsw_server *server)
+{
+    bool one_waits = server->accepts_this_turn > ACCEPTS_PER_TURN;
+    server->accepts_this_turn = 0;
+    if (one_waits) {
+        lsw_peers_accept((uv_stream_t *)&server->listener, 0);
+    }
 }

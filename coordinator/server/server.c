@@ -84,6 +84,7 @@ static void dispatch(lsw_server *server)
 static void on_turn(uv_prepare_t *turn)
 {
     lsw_server *server = turn->loop->data;
+    lsw_peers_begin_turn(server);
     if (server->dispatch_is_due && !lsw_ledger_is_full(server)) {
         dispatch(server);
     }

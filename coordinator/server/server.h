@@ -69,7 +69,7 @@ struct lsw_server {
     lsw_key_ring keys;
     lsw_link_server *links;
     lsw_peer_queue strangers, peers; /* before and after HELLO, oldest first */
-    uint32_t stranger_count, peer_count;
+    uint32_t stranger_count, peer_count, accepts_this_turn;
     uint64_t last_peer, last_complaint_ms;
     LSW_LIST(lsw_member *) roster;
     LSW_LIST(lsw_member *) members; /* by number; NULL where one has gone */
@@ -118,6 +118,7 @@ void lsw_collector_start(lsw_server *server, bool even_within_limits);
 /* peers.c: connections, and who may say what. */
 
 void lsw_peers_accept(uv_stream_t *listener, int status);
+void lsw_peers_begin_turn(lsw_server *server);
 /** Drops those that have been slow to greet, or whose key has been revoked. */
 void lsw_peers_review(lsw_server *server);
 void lsw_peers_close_all(lsw_server *server);

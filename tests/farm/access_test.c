@@ -141,10 +141,12 @@ static int connect_and_say_nothing(void)
 START_TEST(silent_connections_keep_nobody_out_and_others_are_counted)
 {
     farm self = farm_start("max_connections: 3\nhandshake_timeout: 1h");
-    int silent[8];
+    int silent[100]; /* more than one turn of its loop accepts */
+    test_signal(self.coordinator, SIGSTOP);
     for (size_t i = 0; i < LSW_COUNT(silent); i++) {
         silent[i] = connect_and_say_nothing();
     }
+    test_signal(self.coordinator, SIGCONT);
     test_puppet *agent = farm_puppet("agent");
     ck_assert_int_eq(read(silent[0], &(char){0}, 1), 0);
     farm_puppet("other");
