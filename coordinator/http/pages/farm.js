@@ -31,7 +31,7 @@ const queueColumns = [
   ['Group', '.narrow.extra', (job) => job.group],
   ['Priority', '.narrow.number.extra', (job) => String(job.priority)],
   ['Tasks', '.wide.number.extra', (job) => `${count(job.tasks_done)} / ${count(job.tasks)}`],
-  ['Progress', '.wide', (job) => gauge(job.progress)],
+  ['Progress', '.wide.apart', (job) => gauge(job.progress)],
   [
     'Time left',
     '.narrow.number.minor',
@@ -83,7 +83,7 @@ const agentColumns = [
   ],
   [
     'Load',
-    '.medium.minor',
+    '.wide.apart.minor',
     ({ load, state }) => (state === 'gone' ? plain('span.soft', '–') : gauge(load, 'calm')),
   ],
   ['Tasks done', '.narrow.number.extra', (agent) => count(agent.tasks_done)],

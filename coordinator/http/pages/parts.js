@@ -40,7 +40,7 @@ export function gauge(fraction, tone = 'busy', text = percent(fraction)) {
  * @param {Child} note
  */
 export function tile(label, value, unit, note) {
-  const amount = plain('div', plain('b', value), ` ${unit}`);
+  const amount = plain('div', plain('b', value), ' ', plain('span', unit));
   return plain('div.card.tile', plain('div', label), amount, plain('div', note));
 }
 

@@ -16,6 +16,9 @@ export class Channels {
   #filter = /** @type {HTMLInputElement} */ (byId('channel-filter'));
   #limit = 8;
   #listings = 0;
+  /** @type {Channel[]} The newest first. */
+  #images = [];
+  #imageLimit = 8;
   /** @type {Map<string, HTMLElement>} Kept, so that no picture is fetched twice. */
   #thumbnails = new Map();
 
@@ -34,10 +37,14 @@ export class Channels {
       this.#limit *= 4;
       relist();
     });
+    onButton('more-results', () => {
+      this.#imageLimit = Infinity;
+      this.#showThumbnails();
+    });
   }
 
   async read() {
-    await Promise.all([this.#list(), this.#showThumbnails()]);
+    await Promise.all([this.#list(), this.#readImages()]);
   }
 
   /** @param {Channel} channel */
@@ -104,27 +111,33 @@ export class Channels {
     show('channels', total > 0 ? rows : empty('No channels', hint), more(channels.length, total));
   }
 
-  async #showThumbnails() {
+  async #readImages() {
     /** @type {Channel[]} */
     const images = await get(`jobs/${this.#job}/images`);
-    const wanted = images.filter(({ size }) => size <= MAX_THUMBNAIL_BYTES).reverse();
+    this.#images = images.filter(({ size }) => size <= MAX_THUMBNAIL_BYTES);
+    this.#showThumbnails();
+  }
+
+  #showThumbnails() {
+    const wanted = this.#images.slice(0, this.#imageLimit);
     for (const [name, thumbnail] of this.#thumbnails) {
       if (!wanted.some((image) => image.name === name)) {
         thumbnail.remove();
         this.#thumbnails.delete(name);
       }
     }
-    for (const image of wanted) {
+    for (const [place, image] of wanted.entries()) {
       let thumbnail = this.#thumbnails.get(image.name);
       if (thumbnail === undefined) {
         const picture = element('img', { alt: '', loading: 'lazy', src: this.#url(image) });
         thumbnail = element('a', { href: this.#url(image) }, picture, plain('span'));
         this.#thumbnails.set(image.name, thumbnail);
-        byId('results').prepend(thumbnail);
+        byId('results').insertBefore(thumbnail, byId('results').children.item(place));
       }
       thumbnail.title = this.#history.subjectOf(image.task) || `task ${image.task}`;
       show(thumbnail.children[1], thumbnail.title);
     }
     byId('results-card').hidden = wanted.length === 0;
+    byId('more-results').hidden = wanted.length === this.#images.length;
   }
 }

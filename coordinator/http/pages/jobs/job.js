@@ -42,7 +42,7 @@ function showSummary(job) {
     plain('p.soft', facts.join(' · ')),
   );
   Object.assign(byId('reason'), { hidden: !job.reason, className: `notice ${toneOf(state)}` });
-  show('reason', job.reason);
+  show('reason', plain('b', `${state}: `), job.reason);
   const run = isActive(job) ? `${count(job.tasks_running)} running` : `${count(done - cached)} run`;
   const counters = Object.entries(job.counters).map(([name, value]) => `${count(value)} ${name}`);
   show(
@@ -59,7 +59,7 @@ function showSummary(job) {
     tile('Tasks', count(done), `of ${count(job.tasks)}`, `${run}, ${count(cached)} cached`),
     tile(
       'Thread time',
-      duration(history.threadSeconds),
+      history.count > 0 ? duration(history.threadSeconds) : '–',
       '',
       counters.join(', ') || 'over all agents',
     ),
@@ -96,7 +96,8 @@ function showCosts(job) {
   );
   const costs = [...history.costs.values()].sort((a, b) => b.seconds - a.seconds);
   const total = costs.reduce((sum, { seconds }) => sum + seconds, 0);
-  const [noun, nouns] = job.worker === 'lighting' ? ['Mesh', 'meshes'] : ['Subject', 'subjects'];
+  const [noun, nouns] =
+    job.worker === 'lighting' ? ['Mesh or pass', 'meshes'] : ['Subject', 'subjects'];
   show('costliest-title', `Costliest ${nouns}`);
   show(
     'costliest',
