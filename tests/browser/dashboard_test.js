@@ -2,12 +2,13 @@
 
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import test from 'node:test';
 import { MARKUP, startFarm } from './farm.js';
-import { openPage, source, until } from './harness.js';
+import { openPage, until } from './harness.js';
+import { writeRoom } from './room.js';
 
 /** @import {Page} from 'playwright-core' */
+/** @import {JobInFull} from '../../coordinator/http/pages/api.js' */
 
 /**
  * A point of the timeline that is painted in one of the theme's colours, or null.
@@ -59,31 +60,35 @@ test('a bake on two agents is watched to its end, though one is killed', async (
   await page.getByText('No agents yet').waitFor();
   await page.getByText('Nothing is queued').waitFor();
 
-  const scene = join(source, 'examples/demo/room.glb');
-  const settings = { texels_per_meter: 12, samples: 64, bounces: 1, sky: { color: [1, 1, 1] } };
+  const scene = await writeRoom(farm.folder);
+  const settings = { texels_per_meter: 32, samples: 64, bounces: 0, denoise: false };
   const id = await farm.submit({ scene, ...settings }, '--name', MARKUP);
   await page.getByRole('link', { name: MARKUP }).click();
   await page.locator('#title .badge', { hasText: 'waiting' }).waitFor();
   assert.equal(await page.innerText('h1'), MARKUP);
 
-  // The agents are frozen part of the way through, so that the page need not race them.
-  const agents = [farm.startAgent('survivor'), farm.startAgent('victim')];
-  /** @param {NodeJS.Signals} signal */
-  const signalAgents = (signal) => agents.forEach(({ child }) => child.kill(signal));
-  await until('both agents to be at work', async () => {
-    signalAgents('SIGSTOP');
-    const job = await farm.api(`jobs/${id}`);
-    assert.notEqual(job.state, 'done');
-    const underWay = job.running.length === 2 && job.progress > 0.01;
-    if (!underWay) {
-      signalAgents('SIGCONT');
-    }
-    return underWay;
-  });
+  /** @param {string} name It is frozen in the middle of a task, so the page need not race it. */
+  async function startAndFreeze(name) {
+    const { child } = farm.startAgent(name);
+    await until(`${name} to be at work`, async () => {
+      child.kill('SIGSTOP');
+      /** @type {JobInFull} */
+      const { state, progress, running } = await farm.api(`jobs/${id}`);
+      assert.notEqual(state, 'done');
+      const atWork = progress > 0.01 && running.some(({ agent }) => agent === name);
+      if (!atWork) {
+        child.kill('SIGCONT');
+      }
+      return atWork;
+    });
+    return child;
+  }
+  const [victim, survivor] = [await startAndFreeze('victim'), await startAndFreeze('survivor')];
   await page.locator('#title .badge', { hasText: 'running' }).waitFor();
   await page.locator('#tiles b', { hasText: /^[1-9]\d?%$/ }).waitFor();
-  agents[1].child.kill('SIGKILL');
-  agents[0].child.kill('SIGCONT');
+  victim.kill('SIGKILL');
+  await page.locator('#troubles', { hasText: 'lost on victim' }).waitFor();
+  survivor.kill('SIGCONT');
 
   await page.locator('#title .badge', { hasText: 'done' }).waitFor();
   await page.locator('#tiles b', { hasText: '100%' }).waitFor();

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer, get } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -143,6 +144,15 @@ export async function serveFolders(scope, folders) {
   return `http://127.0.0.1:${port}/`;
 }
 
+/** $CHROMIUM, or one on the PATH. The headless shell starts in a third of the time. */
+function findChromium() {
+  const folders = (process.env.PATH ?? '').split(':');
+  const found = ['chromium-headless-shell', 'chromium']
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find(existsSync);
+  return process.env.CHROMIUM ?? found ?? assert.fail('install Chromium, or set CHROMIUM to it');
+}
+
 /**
  * A page in a browser of its own, with WebGL drawn in software. Whatever is left in `problems` when
  * the test ends fails it: console errors, exceptions, dialogs and requests that leave loopback.
@@ -151,8 +161,10 @@ export async function serveFolders(scope, folders) {
  */
 export async function openPage(scope, options = {}) {
   const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium',
+    executablePath: findChromium(),
     args: [
+      '--disable-gpu-compositing',
+      '--disable-accelerated-2d-canvas',
       '--use-angle=swiftshader',
       '--enable-unsafe-swiftshader',
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
@@ -165,7 +177,7 @@ export async function openPage(scope, options = {}) {
     await browser.close();
     assert.deepEqual(seen, []);
   });
-  const page = await browser.newPage(options);
+  const page = await browser.newPage({ reducedMotion: 'reduce', ...options });
   page.setDefaultTimeout(PATIENCE_MS);
   page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
   page.on('pageerror', (error) => problems.push(error.stack ?? error.message));

@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import test from 'node:test';
-import { openPage, run, scratchFolder, source, start, statusOf, until } from './harness.js';
+import { openPage, run, scratchFolder, start, statusOf, until } from './harness.js';
+import { writeRoom } from './room.js';
 
 /** @import {Page} from 'playwright-core' */
 
@@ -49,7 +50,7 @@ const distance = (a, b) => mean(a.map((value, i) => Math.abs(value - b[i])));
 test('the viewer draws a bake as its preview has it, and follows the next', async (t) => {
   const folder = await scratchFolder(t);
   const baked = join(folder, 'baked');
-  const command = ['bake', join(source, 'examples/demo/job.yaml'), '-o', baked];
+  const command = ['bake', await writeRoom(folder), '-o', baked];
   const settings = ['--store', join(folder, 'store'), '--samples', '16', '--bounces', '1'];
   const environment = { XDG_CACHE_HOME: folder, XDG_STATE_HOME: folder };
   /** @param {string} density */
