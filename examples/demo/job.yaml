@@ -10,8 +10,9 @@ lights:
   Lamp: {radius: 0.03}
 meshes:
   # Texels go where the sun draws its patterns.
-  Back wall: {texels_per_meter: 30}
-  Rug: {texels_per_meter: 30}
+  Back wall: {texels_per_meter: 40}
+  Rug: {texels_per_meter: 40}
+  Floor: {texels_per_meter: 30}
   "Window *": {texels_per_meter: 14}
   "Curtain *": {texels_per_meter: 14}
   Beams: {texels_per_meter: 10}
