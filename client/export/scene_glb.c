@@ -223,6 +223,22 @@ static void divide_node(writer *out, const node_span *span)
     json_object_set_new(lsw_item_make_record(node), "divided", json_true());
 }
 
+static void record_grids(writer *out, const node_span *span)
+{
+    for (size_t i = span->first_mapping; i < span->first_mapping + span->mapping_count; i++) {
+        const lsw_mapping *mapping = &out->layout->mappings.items[i];
+        lsw_page page = out->layout->pages.items[mapping->page];
+        lsw_texel_grid grid = {
+            lsw_vec2((float)page.width, (float)page.height),
+            lsw_vec2((float)mapping->x, (float)mapping->y),
+            lsw_vec2((float)(mapping->x + mapping->width), (float)(mapping->y + mapping->height))};
+        lsw_item node = lsw_table_item(&out->document, "nodes", out->mapping_nodes[i]);
+        lsw_texel_grid_put(lsw_item_make_record(node), grid,
+                           &out->scene->world.instances[mapping->instance].to_world,
+                           out->scene->nodes[mapping->instance].texels_per_meter);
+    }
+}
+
 static void change_nodes(writer *out)
 {
     lsw_document *document = &out->document;
@@ -237,6 +253,7 @@ static void change_nodes(writer *out)
             lsw_json_set_whole(node_of(out, span).json, "mesh",
                                add_mesh(out, span->mesh, mapping, true));
         }
+        record_grids(out, span);
     }
     for (uint32_t i = 0; i < out->mesh_count; i++) {
         source_mesh *mesh = &out->meshes[i];

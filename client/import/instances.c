@@ -152,6 +152,8 @@ static void place(selection *chosen, const placement *placed)
             node.copy = i;
         } else {
             node.name = lsw_format("%s", branch->name);
+            node.grid = lsw_texel_grid_get(lsw_item_record(branch->node).json, &branch->to_world,
+                                           node.texels_per_meter);
         }
         lsw_import_check_transform(branch->node, &instance.to_world);
         scene->nodes[scene->world.instance_count] = node;

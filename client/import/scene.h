@@ -3,6 +3,7 @@
 
 /* An imported scene: the world that agents light, and what only the client needs beside it. */
 
+#include "client/import/grid.h"
 #include "client/settings/rules.h"
 #include "protocol/scene/world.h"
 
@@ -19,6 +20,7 @@ typedef struct lsw_scene_node {
     uint32_t copy; /* among that node's GPU instances, or LSW_NONE */
     bool lightmap;
     float texels_per_meter;
+    lsw_texel_grid grid; /* of an earlier bake */
 } lsw_scene_node;
 
 /** Every light, movable ones too. */

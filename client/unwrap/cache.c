@@ -15,7 +15,7 @@
 
 enum {
     /* Raise it with any change to an entry's fields, or to what lsw_unwrap gives. */
-    VERSION = 1,
+    VERSION = 2,
     /* A smaller mesh is unwrapped as soon as a file is made. */
     LEAST_TRIANGLES = 256
 };
@@ -36,6 +36,7 @@ static lsw_hash key_of(const lsw_unwrap_request *request)
                                 mesh->triangle_count};
     lsw_hasher *hasher = lsw_hasher_start();
     lsw_hasher_add(hasher, numbers, sizeof numbers);
+    lsw_hasher_add(hasher, &request->grid, sizeof request->grid);
     lsw_hasher_add(hasher, &request->stretch, sizeof request->stretch);
     lsw_hasher_add(hasher, mesh->positions, mesh->vertex_count * sizeof(vec3s));
     lsw_hasher_add(hasher, mesh->indices, mesh->triangle_count * sizeof(uint32_t[3]));

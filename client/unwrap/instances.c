@@ -18,6 +18,7 @@ static lsw_unwrap_request request_for(const lsw_scene *scene, const lsw_settings
     return (lsw_unwrap_request){
         .mesh = &scene->world.meshes[placed->mesh],
         .source_uvs = settings->unwrap == LSW_UNWRAP_AUTO ? scene->second_uvs[placed->mesh] : NULL,
+        .grid = scene->nodes[instance].grid,
         .stretch = lsw_stretch_of(&placed->to_world, scene->nodes[instance].texels_per_meter),
         .padding = settings->padding,
         .atlas_size = settings->atlas_size};

@@ -3,6 +3,7 @@
 
 /* One shape, unwrapped: the rectangles from which each of its instances' mappings are copied. */
 
+#include "client/import/grid.h"
 #include "client/unwrap/shape.h"
 #include "common/memory.h"
 
@@ -10,6 +11,7 @@
 typedef struct lsw_unwrap_request {
     const lsw_mesh *mesh;
     const vec2s *source_uvs; /* to keep if they are valid, or NULL */
+    lsw_texel_grid grid;     /* that an earlier bake laid those on */
     lsw_stretch stretch;
     uint32_t padding, atlas_size;
 } lsw_unwrap_request;

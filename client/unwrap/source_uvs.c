@@ -73,16 +73,15 @@ static lsw_uv_verdict measure(keeper *work, vec2s *scale)
     return LSW_UVS_KEPT;
 }
 
-/* Lays the UVs over `texels`, with padding around. */
-static void lay_out(keeper *work, vec2s texels, lsw_unwrapped *result)
+/* Makes a sheet of `texels` with padding around, and puts the lowest UV at `inset` within them. */
+static void lay_out(keeper *work, vec2s texels, vec2s scale, vec2s inset, lsw_unwrapped *result)
 {
     float padding = (float)work->request->padding;
     lsw_sheet *sheet = &work->sheet;
     sheet->width = (uint32_t)(texels.x + 2 * padding);
     sheet->height = (uint32_t)(texels.y + 2 * padding);
-    vec2s inner = glms_vec2_subs(texels, 2 * LSW_CHART_INSET);
-    vec2s start = lsw_vec2(padding + LSW_CHART_INSET, padding + LSW_CHART_INSET);
-    result->uv_scale = glms_vec2_div(inner, lsw_bounds_size(work->bounds));
+    vec2s start = glms_vec2_adds(inset, padding);
+    result->uv_scale = scale;
     result->uv_offset = glms_vec2_sub(start, glms_vec2_mul(work->bounds.low, result->uv_scale));
     for (size_t i = 0; i < sheet->triangle_count; i++) {
         bool has_area = work->shape->areas[i] > 0;
@@ -185,9 +184,43 @@ static bool crowded(keeper *work)
     return found;
 }
 
-static vec2s whole_texels(vec2s size, float factor)
+static bool overlapping(const keeper *work)
 {
-    return lsw_vec2(lsw_maxf(1, roundf(size.x * factor)), lsw_maxf(1, roundf(size.y * factor)));
+    const lsw_sheet *sheet = &work->sheet;
+    float samples = lsw_clampf(4 * (float)sheet->width * (float)sheet->height, 0x1p12F, 0x1p22F);
+    lsw_flat_mesh flat = {work->shape, sheet->triangles, sheet->corners, sheet->triangle_count};
+    return lsw_find_overlap(&flat, samples, STRAY_SAMPLES).found;
+}
+
+/* Stretches the UVs over the whole texels nearest to `size` times `factor`. */
+static void lay_out_to_fill(keeper *work, vec2s size, float factor, lsw_unwrapped *result)
+{
+    vec2s texels =
+        lsw_vec2(lsw_maxf(1, roundf(size.x * factor)), lsw_maxf(1, roundf(size.y * factor)));
+    vec2s inner = glms_vec2_subs(texels, 2 * LSW_CHART_INSET);
+    lay_out(work, texels, glms_vec2_div(inner, lsw_bounds_size(work->bounds)),
+            lsw_vec2(LSW_CHART_INSET, LSW_CHART_INSET), result);
+}
+
+/* False if there is no earlier grid, if the UVs have left it since, or if it exceeds a page. */
+static bool lay_out_as_before(keeper *work, lsw_unwrapped *result)
+{
+    const lsw_unwrap_request *request = work->request;
+    lsw_texel_grid grid = request->grid;
+    vec2s texels;
+    vec2s inset;
+    for (int axis = 0; axis < 2; axis++) {
+        float low = work->bounds.low.raw[axis] * grid.page.raw[axis];
+        float high = work->bounds.high.raw[axis] * grid.page.raw[axis];
+        texels.raw[axis] = ceilf(high) - floorf(low);
+        inset.raw[axis] = low - floorf(low);
+        if (high <= low || low < grid.low.raw[axis] || high > grid.high.raw[axis] ||
+            texels.raw[axis] > (float)(request->atlas_size - 2 * request->padding)) {
+            return false;
+        }
+    }
+    lay_out(work, texels, grid.page, inset, result);
+    return true;
 }
 
 static lsw_uv_verdict judge(keeper *work, lsw_unwrapped *result)
@@ -197,28 +230,28 @@ static lsw_uv_verdict judge(keeper *work, lsw_unwrapped *result)
     if (verdict != LSW_UVS_KEPT) {
         return verdict;
     }
+    find_islands(work);
+    if (lay_out_as_before(work, result) && !overlapping(work) && !crowded(work)) {
+        return LSW_UVS_KEPT;
+    }
     vec2s size = glms_vec2_mul(lsw_bounds_size(work->bounds), scale);
     float side = lsw_maxf(size.x, size.y);
     float fitting = (float)(work->request->atlas_size - 2 * work->request->padding) / side;
     float factor = lsw_minf(1, fitting);
-    const lsw_sheet *sheet = &work->sheet;
-    lay_out(work, whole_texels(size, factor), result);
-    float samples = lsw_clampf(4 * (float)sheet->width * (float)sheet->height, 0x1p12F, 0x1p22F);
-    lsw_flat_mesh flat = {work->shape, sheet->triangles, sheet->corners, sheet->triangle_count};
-    if (lsw_find_overlap(&flat, samples, STRAY_SAMPLES).found) {
+    lay_out_to_fill(work, size, factor, result);
+    if (overlapping(work)) {
         return LSW_UVS_OVERLAP;
     }
     if (fitting < LEAST_DENSITY) {
         return LSW_UVS_TOO_LARGE;
     }
-    find_islands(work);
     float largest = lsw_minf(fitting, lsw_maxf(MAX_ENLARGEMENT, FREE_SIDE / side));
     while (crowded(work)) {
         if (factor >= largest) {
             return LSW_UVS_CROWDED;
         }
         factor = lsw_minf(lsw_maxf(factor * 1.19F, 2 / side), largest);
-        lay_out(work, whole_texels(size, factor), result);
+        lay_out_to_fill(work, size, factor, result);
     }
     return LSW_UVS_KEPT;
 }

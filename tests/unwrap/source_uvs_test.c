@@ -128,7 +128,7 @@ static void export_as_scene(const laid_out *out)
     lsw_scene_glb_free(&glb);
 }
 
-START_TEST(our_own_uvs_are_kept_when_the_output_is_baked_again)
+START_TEST(baking_the_output_again_keeps_every_texel_unless_the_density_changes)
 {
     test_scene scene = test_scene_new();
     test_mesh mesh = {.smooth = true};
@@ -143,10 +143,20 @@ START_TEST(our_own_uvs_are_kept_when_the_output_is_baked_again)
     export_as_scene(&first);
     laid_out second = lay_out("");
     check_scale_offset(&second, 0.01F);
-    ck_assert_uint_eq(second.survey.charts, first.survey.charts);
-    ck_assert_double_ge(second.survey.on_density, 0.97);
+    for (size_t i = 0; i < first.layout.mappings.count; i++) {
+        const lsw_mapping *before = &first.layout.mappings.items[i];
+        const lsw_mapping *after = &second.layout.mappings.items[i];
+        ck_assert(before->width == after->width && before->height == after->height);
+        for (size_t k = 0; k < 3 * (size_t)before->triangle_count; k++) {
+            ck_assert_float_lt(glms_vec2_distance(before->corners[k], after->corners[k]), 0.01F);
+        }
+    }
+    laid_out denser = lay_out("texels_per_meter: 24");
+    check_scale_offset(&denser, 0.01F);
+    ck_assert_double_ge(denser.survey.on_density, 0.97);
     laid_out_free(&first);
     laid_out_free(&second);
+    laid_out_free(&denser);
 }
 END_TEST
 
@@ -178,5 +188,5 @@ END_TEST
 TEST_SUITE(source_uvs_test, valid_uvs_are_kept_with_a_scale_and_offset_for_each_instance,
            invalid_uvs_are_replaced_with_a_warning_that_names_the_cause,
            a_doubled_face_is_no_overlap_but_a_deep_stack_is, narrow_gutters_get_more_texels,
-           our_own_uvs_are_kept_when_the_output_is_baked_again,
+           baking_the_output_again_keeps_every_texel_unless_the_density_changes,
            an_atlas_is_taken_exactly_and_overlaps_only_warn)
