@@ -50,7 +50,7 @@ benchmark(
   timeout: 600,
 )
 
-farm_benches = {'crowd': {}, 'scheduler': {}}
+farm_benches = {'crowd': {}, 'scaling': {}, 'scheduler': {}}
 gearmand = find_program('gearmand', dirs: '/usr/sbin', required: false)
 libgearman = dependency('gearmand', required: false)
 if gearmand.found() and libgearman.found()
@@ -73,3 +73,12 @@ foreach name, extra : farm_benches
     depends: [lightswarm] + test_helpers, timeout: 600,
   )
 endforeach
+
+benchmark(
+  'gather',
+  executable(
+    'gather_bench', 'gather_bench.c', dependencies: everything, build_by_default: false,
+    link_args: '-Wl,--wrap=rtcIntersect1,--wrap=rtcOccluded1,--wrap=rtcOccluded8',
+  ),
+  args: files('../../examples/demo/job.yaml'), timeout: 600,
+)
