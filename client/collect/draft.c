@@ -15,6 +15,10 @@
 /* While files are being swapped there is no manifest, and this lists the old and the new. */
 #define SWAP_LIST ".lightswarm-swap"
 
+enum {
+    MAX_PLAIN_SIDE = 1024
+};
+
 static json_t *read_json(const char *folder, const char *name)
 {
     char *path = lsw_format("%s/%s", folder, name);
@@ -174,7 +178,13 @@ lsw_status lsw_draft_write_png(lsw_draft *draft, const char *name, const lsw_bit
                                lsw_error *error)
 {
     lsw_buffer bytes = {0};
-    lsw_png_encode(bitmap, draft->threads, &bytes);
+    /* Compressing a preview of the usual size would take as long as the rest of collecting. */
+    if (bitmap->channels == 3 && bitmap->width <= MAX_PLAIN_SIDE &&
+        bitmap->height <= MAX_PLAIN_SIDE) {
+        lsw_png_store(bitmap, &bytes);
+    } else {
+        lsw_png_encode(bitmap, draft->threads, &bytes);
+    }
     return write_and_free(draft, name, &bytes, error);
 }
 

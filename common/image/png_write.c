@@ -12,8 +12,11 @@
 #include "common/memory.h"
 #include "common/parallel.h"
 
+#define ZLIB_HEADER "\x78\x01"
+
 enum {
     BAND_ROWS = 64,
+    FILTER_NONE = 0,
     FILTER_UP = 2,
 };
 
@@ -71,35 +74,59 @@ static void put_chunk(lsw_buffer *out, const char *type, const lsw_buffer *conte
     put_big_endian(out, crc32_z(0, out->bytes + start, out->size - start));
 }
 
-void lsw_png_encode(const lsw_bitmap *bitmap, unsigned threads, lsw_buffer *out)
+static void put_file(lsw_buffer *out, const lsw_bitmap *bitmap, const lsw_buffer *stream)
 {
     static const uint8_t color_types[] = {[1] = 0, [2] = 4, [3] = 2, [4] = 6};
     assert(bitmap->channels < LSW_COUNT(color_types) && bitmap->width > 0 && bitmap->height > 0);
-    size_t band_count = (bitmap->height + BAND_ROWS - 1) / BAND_ROWS;
-    encoding work = {bitmap, lsw_alloc(band_count, sizeof(band))};
-    lsw_parallel_for(threads, band_count, pack_band, &work);
-
     lsw_put_bytes(out, "\x89PNG\r\n\x1A\n", 8);
     lsw_buffer chunk = {0};
     put_big_endian(&chunk, bitmap->width);
     put_big_endian(&chunk, bitmap->height);
     lsw_put_bytes(&chunk, (uint8_t[]){8, color_types[bitmap->channels], 0, 0, 0}, 5);
     put_chunk(out, "IHDR", &chunk);
+    put_chunk(out, "IDAT", stream);
+    lsw_buffer_free(&chunk);
+    put_chunk(out, "IEND", &chunk);
+}
 
-    chunk.size = 0;
-    lsw_put_bytes(&chunk, "\x78\x01", 2); /* zlib's header */
+void lsw_png_encode(const lsw_bitmap *bitmap, unsigned threads, lsw_buffer *out)
+{
+    size_t band_count = (bitmap->height + BAND_ROWS - 1) / BAND_ROWS;
+    encoding work = {bitmap, lsw_alloc(band_count, sizeof(band))};
+    lsw_parallel_for(threads, band_count, pack_band, &work);
+    lsw_buffer stream = {0};
+    lsw_put_bytes(&stream, ZLIB_HEADER, 2);
     uLong checksum = 1;
     for (size_t i = 0; i < band_count; i++) {
         band *next = &work.bands[i];
-        lsw_put_bytes(&chunk, next->packed.bytes, next->packed.size);
+        lsw_put_bytes(&stream, next->packed.bytes, next->packed.size);
         checksum = adler32_combine(checksum, next->checksum, (z_off_t)next->size);
         lsw_buffer_free(&next->packed);
     }
-    put_big_endian(&chunk, checksum);
-    put_chunk(out, "IDAT", &chunk);
-    lsw_buffer_free(&chunk);
-    put_chunk(out, "IEND", &chunk);
+    put_big_endian(&stream, checksum);
+    put_file(out, bitmap, &stream);
+    lsw_buffer_free(&stream);
     free(work.bands);
+}
+
+/* Each row, after its filter's byte, is one stored block. */
+void lsw_png_store(const lsw_bitmap *bitmap, lsw_buffer *out)
+{
+    size_t stride = (size_t)bitmap->width * bitmap->channels;
+    assert(stride < UINT16_MAX);
+    lsw_buffer stream = {0};
+    lsw_put_bytes(&stream, ZLIB_HEADER, 2);
+    uLong checksum = 1;
+    for (size_t y = 0; y < bitmap->height; y++) {
+        lsw_put_u8(&stream, y + 1 == bitmap->height);
+        lsw_put_bytes(&stream, (uint16_t[]){(uint16_t)(stride + 1), (uint16_t) ~(stride + 1)}, 4);
+        lsw_put_u8(&stream, FILTER_NONE);
+        lsw_put_bytes(&stream, bitmap->pixels + y * stride, stride);
+        checksum = adler32_z(checksum, stream.bytes + stream.size - stride - 1, stride + 1);
+    }
+    put_big_endian(&stream, checksum);
+    put_file(out, bitmap, &stream);
+    lsw_buffer_free(&stream);
 }
 
 uint8_t lsw_srgb_encode(float linear)
