@@ -83,6 +83,7 @@ static void try_links(uint32_t round, lsw_error *error)
         put.nodes.items[i].link_count = 2;
     }
     FILL(put.targets, 2 * put.nodes.count);
+    FILL(put.deposits, length_for(round));
     FILL(put.weights, 2 * put.nodes.count);
     lsw_buffer record = {0};
     lsw_cache_links_put(&record, &put);
@@ -94,6 +95,7 @@ static void try_links(uint32_t round, lsw_error *error)
     EXPECT_SAME_LIST(nodes);
     EXPECT_SAME_LIST(targets);
     EXPECT_SAME_LIST(weights);
+    EXPECT_SAME_LIST(deposits);
     lsw_cache_links_free(&put);
     lsw_cache_links_free(&got);
 }
