@@ -11,7 +11,7 @@
 #define DEFAULT_STOP_GRACE_MS 20000
 
 #define OPTION(name, kind, field)                                                                  \
-    .key = name, .type = LSW_OPTION_##kind, .offset = offsetof(lsw_agent_config, field)
+    .key = (name), .type = LSW_OPTION_##kind, .offset = offsetof(lsw_agent_config, field)
 
 const lsw_option lsw_agent_options[] = {
     {OPTION("name", TEXT, name), .value_name = "NAME",

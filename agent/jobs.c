@@ -191,9 +191,9 @@ void lsw_jobs_end(lsw_agent_job *job)
 {
     lsw_agent *agent = job->agent;
     lsw_lanes_clear(job);
-    lsw_held_queue *queues[] = {&agent->queued, &agent->unsent, &agent->uploading,
-                                &agent->reported};
-    for (size_t i = 0; i < LSW_COUNT(queues); i++) {
+    lsw_held_queue *queues[] = {&agent->queued, &agent->unsent, &agent->uploading, &agent->reported,
+                                NULL};
+    for (size_t i = 0; queues[i] != NULL; i++) {
         for (lsw_held *held = TAILQ_FIRST(queues[i]), *next = NULL; held != NULL; held = next) {
             next = TAILQ_NEXT(held, place);
             if (held->job == job) {

@@ -183,8 +183,8 @@ void lsw_results_rewind(lsw_agent *agent)
 {
     memset(agent->uploads, 0, sizeof agent->uploads);
     lsw_held_queue all = TAILQ_HEAD_INITIALIZER(all);
-    lsw_held_queue *queues[] = {&agent->reported, &agent->unsent, &agent->uploading};
-    for (size_t i = 0; i < LSW_COUNT(queues); i++) {
+    lsw_held_queue *queues[] = {&agent->reported, &agent->unsent, &agent->uploading, NULL};
+    for (size_t i = 0; queues[i] != NULL; i++) {
         while (!TAILQ_EMPTY(queues[i])) {
             lsw_held_move(TAILQ_FIRST(queues[i]), &all);
         }

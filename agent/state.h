@@ -111,7 +111,7 @@ void lsw_agent_set_availability(lsw_agent *agent, lsw_availability availability)
 /* ---- config.c ---- */
 
 /** Fills `agent->config` and opens the cache. */
-lsw_status lsw_agent_configure(lsw_agent *agent, const lsw_agent_config *config, lsw_error *error);
+lsw_status lsw_agent_configure(lsw_agent *agent, const lsw_agent_config *given, lsw_error *error);
 
 /* ---- uplink.c ---- */
 

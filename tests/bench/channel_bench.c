@@ -11,6 +11,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "tests/bench/measure.h"
 #include "tests/protocol/caller.h"
 #include "tests/support/farm.h"
 
@@ -23,11 +24,6 @@ static unsigned total_mib(void)
 {
     const char *given = getenv("CHANNEL_BENCH_MIB");
     return given != NULL ? (unsigned)strtoul(given, NULL, 10) : 4096;
-}
-
-static double seconds_since(uint64_t began_ns)
-{
-    return (double)(uv_hrtime() - began_ns) * 1e-9;
 }
 
 static unsigned find_key(SSL *ssl, const char *identity, unsigned char *key, unsigned capacity)
@@ -137,14 +133,7 @@ static double time_fetch(lsw_client *client)
 
 static double peak_mib(const test_process *process)
 {
-    lsw_error error;
-    lsw_buffer text = {0};
-    char *path = lsw_format("/proc/%d/status", process->pid);
-    ASSERT_OK(lsw_file_read(path, MIB, &text, &error));
-    double kib = strtod(strstr((char *)text.bytes, "VmHWM:") + strlen("VmHWM:"), NULL);
-    lsw_buffer_free(&text);
-    free(path);
-    return kib / 1024;
+    return (double)test_memory_kib(process, "VmHWM:") / 1024;
 }
 
 START_TEST(one_large_channel)
