@@ -197,9 +197,17 @@ void lsw_bake_print_summary(const lsw_cli *cli, const lsw_bake *bake, const char
     size_t mappings = json_array_size(json_object_get(cli->answer, "mappings"));
     size_t pages = json_array_size(json_object_get(cli->answer, "atlases"));
     uint64_t tasks = lsw_json_count(stats, "tasks");
+    char share[32] = "";
+    if (cli->bake.only.count > 0) {
+        size_t baked = 0;
+        for (size_t i = 0; i < bake->layout.mappings.count; i++) {
+            baked += bake->plan.mappings[i].baked;
+        }
+        snprintf(share, sizeof share, "%zu of ", baked);
+    }
     char *line = lsw_format(
-        "%s %zu mapping%s on %zu page%s into %s in %s (%" PRIu64 " task%s, %" PRIu64 " cached)",
-        verb, mappings, lsw_plural(mappings), pages, lsw_plural(pages), cli->output,
+        "%s %s%zu mapping%s on %zu page%s into %s in %s (%" PRIu64 " task%s, %" PRIu64 " cached)",
+        verb, share, mappings, lsw_plural(mappings), pages, lsw_plural(pages), cli->output,
         lsw_format_seconds((double)(uv_hrtime() - bake->started_ns) / 1e9).text, tasks,
         lsw_plural(tasks), lsw_json_count(stats, "tasks_cached"));
     (cli->json ? lsw_log : lsw_print)("%s", line);

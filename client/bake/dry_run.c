@@ -49,6 +49,16 @@ static json_t *list_lights(const lsw_scene *scene)
     return list;
 }
 
+static json_t *list_materials(const lsw_scene *scene)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < scene->material_names.count; i++) {
+        json_array_append_new(
+            list, json_pack("{so}", "name", lsw_json_from_text(scene->material_names.items[i])));
+    }
+    return list;
+}
+
 static json_t *list_pages(const lsw_layout *layout)
 {
     json_t *list = json_array();
@@ -75,6 +85,7 @@ static void print_report(const json_t *report)
           {"HEIGHT", .key = "height"},
           {"PAGE", .key = "page"}}},
         {"not_lightmapped", {{"NOT LIGHTMAPPED", .key = "name"}}},
+        {"materials", {{"MATERIAL", .key = "name"}}},
         {"lights",
          {{"LIGHT", .key = "name"}, {"TYPE", .key = "type"}, {"MOBILITY", .key = "mobility"}}},
         {"pages",
@@ -100,12 +111,12 @@ lsw_status lsw_bake_dry_run(lsw_cli *cli, lsw_bake *bake, lsw_error *error)
 {
     LSW_TRY(lsw_bake_prepare(cli, bake, error));
     cli->answer = json_pack(
-        "{so so so so sI sI sI sI sI so}", "mappings", list_mappings(bake), "not_lightmapped",
-        list_unmapped(&bake->scene), "lights", list_lights(&bake->scene), "pages",
-        list_pages(&bake->layout), "texels", (json_int_t)bake->plan.texels, "samples",
-        (json_int_t)bake->settings.samples, "bounces", (json_int_t)bake->settings.bounces, "tasks",
-        (json_int_t)bake->plan.task_count, "worker_memory_bytes",
-        (json_int_t)bake->plan.worker_memory_bytes, "warnings",
+        "{so so so so so sI sI sI sI sI so}", "mappings", list_mappings(bake), "not_lightmapped",
+        list_unmapped(&bake->scene), "materials", list_materials(&bake->scene), "lights",
+        list_lights(&bake->scene), "pages", list_pages(&bake->layout), "texels",
+        (json_int_t)bake->plan.texels, "samples", (json_int_t)bake->settings.samples, "bounces",
+        (json_int_t)bake->settings.bounces, "tasks", (json_int_t)bake->plan.task_count,
+        "worker_memory_bytes", (json_int_t)bake->plan.worker_memory_bytes, "warnings",
         lsw_json_from_texts(&bake->scene.warnings));
     if (!cli->json) {
         print_report(cli->answer);

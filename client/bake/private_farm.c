@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -91,6 +92,37 @@ static void serve(const char *store, uint32_t threads, int lifeline)
     free(agent_config.cache);
 }
 
+static lsw_status dial(lsw_private_farm *farm, lsw_error *error)
+{
+    /* The announcement stays in the socket, where lsw_private_farm_connect looks for it. */
+    announcement news;
+    if (recv(farm->lifeline, &news, sizeof news, MSG_PEEK) != sizeof news) {
+        return lsw_error_set(error, LSW_E_FAILED, "the private farm died as it started");
+    }
+    if (news.error.status != LSW_OK) {
+        *error = news.error;
+        return lsw_error_wrap(error, "starting the private farm (--store picks another store)");
+    }
+    LSW_TRY(lsw_client_open(news.address, news.key_file, &farm->client, error));
+    lsw_client_set_patience(farm->client, PATIENCE_MS);
+    return LSW_OK;
+}
+
+static void *run_dialler(void *context)
+{
+    lsw_private_farm *farm = context;
+    farm->failure.status = dial(farm, &farm->failure);
+    return NULL;
+}
+
+static void reap(lsw_private_farm *farm)
+{
+    close(farm->lifeline);
+    waitpid(farm->process, NULL, 0);
+    lsw_interrupt_adopt(0);
+    farm->process = 0;
+}
+
 lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_private_farm *farm,
                                   lsw_error *error)
 {
@@ -116,6 +148,12 @@ lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_priva
     }
     *farm = (lsw_private_farm){.process = child, .lifeline = ends[0]};
     lsw_interrupt_adopt(child);
+    int failure = pthread_create(&farm->dialler, NULL, run_dialler, farm);
+    if (failure != 0) {
+        kill(child, SIGKILL);
+        reap(farm);
+        return lsw_error_set(error, LSW_E_IO, "starting a thread: %s", strerror(failure));
+    }
     return LSW_OK;
 }
 
@@ -128,18 +166,11 @@ lsw_status lsw_private_farm_connect(lsw_private_farm *farm, uint64_t timeout_ms,
             error, LSW_E_TIMEOUT,
             "timed out waiting for the private farm's store; --store picks another");
     }
-    announcement news;
-    if (recv(farm->lifeline, &news, sizeof news, 0) != sizeof news) {
-        return lsw_error_set(error, LSW_E_FAILED, "the private farm died as it started");
-    }
-    farm->announced = true;
-    if (news.error.status != LSW_OK) {
-        *error = news.error;
-        return lsw_error_wrap(error, "starting the private farm (--store picks another store)");
-    }
-    LSW_TRY(lsw_client_open(news.address, news.key_file, client, error));
-    lsw_client_set_patience(*client, PATIENCE_MS);
-    return LSW_OK;
+    pthread_join(farm->dialler, NULL);
+    farm->awaited = true;
+    *client = farm->client;
+    *error = farm->failure;
+    return error->status;
 }
 
 void lsw_private_farm_dismiss(lsw_private_farm *farm)
@@ -154,12 +185,11 @@ void lsw_private_farm_stop(lsw_private_farm *farm)
     if (farm->process == 0) {
         return;
     }
-    if (!farm->announced) {
+    if (!farm->awaited) {
         /* It has no work yet, and may be waiting for a busy store. */
         kill(farm->process, SIGKILL);
+        pthread_join(farm->dialler, NULL);
+        lsw_client_close(farm->client);
     }
-    close(farm->lifeline);
-    waitpid(farm->process, NULL, 0);
-    lsw_interrupt_adopt(0);
-    farm->process = 0;
+    reap(farm);
 }

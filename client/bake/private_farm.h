@@ -3,6 +3,7 @@
 
 /* A real coordinator and agent on loopback, in a child process that never outlives this one. */
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include "protocol/lightswarm.h"
@@ -10,15 +11,21 @@
 typedef struct lsw_private_farm {
     pid_t process; /* 0 if there is none */
     int lifeline;  /* brings its address; closing it stops the farm */
-    bool announced;
+    bool awaited;  /* lsw_private_farm_connect has given its answer */
+
+    /* This thread shakes hands while the caller imports, and then has one of these. */
+    pthread_t dialler;
+    lsw_client *client;
+    lsw_error failure;
 } lsw_private_farm;
 
-/** Forks, so call it before any thread exists. The farm comes up while the caller goes on. */
+/** Forks, so call it before any thread exists. The farm comes up while the caller goes on, so
+ * `farm` must stay where it is. */
 lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_private_farm *farm,
                                   lsw_error *error);
 
-/** Waits until the farm listens, which a busy store can delay; a `timeout_ms` of 0 sets no limit.
- */
+/** Waits until the farm answers, which a busy store can delay; a `timeout_ms` of 0 sets no limit.
+ * Call it again only after a time-out. */
 lsw_status lsw_private_farm_connect(lsw_private_farm *farm, uint64_t timeout_ms,
                                     lsw_client **client, lsw_error *error);
 

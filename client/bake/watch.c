@@ -162,7 +162,7 @@ lsw_status lsw_bake_watch(lsw_cli *cli, lsw_private_farm *farm, lsw_error *error
         status = bake_round(cli, farm, &self, error);
         /* The next save may mend a scene, but not a farm. */
         if (status == LSW_E_UNREACHABLE || status == LSW_E_DENIED ||
-            (farm->announced && cli->client == NULL) || lsw_interrupt_pending()) {
+            (farm->awaited && cli->client == NULL) || lsw_interrupt_pending()) {
             break;
         }
         if (!has_changed(&self)) {

@@ -78,6 +78,7 @@ START_TEST(a_dry_run_reports_and_writes_no_output)
         ASSERT_CONTAINS(report->out, words[i]);
     }
     json_t *answer = answer_of(BAKE("--dry-run", "--json"));
+    ck_assert_uint_eq(json_array_size(json_object_get(answer, "materials")), 1);
     ck_assert_uint_ge(lsw_json_count(answer, "texels"), 16 * 16 + 8 * 8);
     ck_assert_uint_eq(json_array_size(json_object_get(answer, "warnings")), 1);
     test_expect(BAKE("--strict"), 1, "--strict");
@@ -92,7 +93,7 @@ START_TEST(only_keeps_the_other_meshes)
     RUN_OK("bake", "job.yaml", "-o", "out");
     rewrite_small_job("lights: {Sun: {scale: 2}}\n");
     RUN_OK("bake", "job.yaml", "-o", "whole");
-    test_expect(BAKE("--only", "R*"), 0, "");
+    ASSERT_CONTAINS(test_expect(BAKE("--only", "R*"), 0, "")->out, "Baked 1 of 2 mappings");
     ck_assert(!same_content("whole/lightmap_0.exr", "out/lightmap_0.exr"));
     test_expect(BAKE("--only", "Floor"), 0, "");
     ck_assert(same_content("whole/lightmap_0.exr", "out/lightmap_0.exr"));
