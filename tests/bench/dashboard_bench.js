@@ -59,7 +59,7 @@ test('the dashboard stays quick', async (t) => {
 
   const id = await farm.submit({
     worker: 'acting',
-    tasks: [{ name: 'join', range: { from: 1, to: TASKS } }],
+    tasks: [{ name: 'join', range: { from: 1, to: TASKS }, outputs: '{item}.out' }],
   });
   await page.goto(`${farm.url}jobs/${id}`);
   const live = await measure(allRead);

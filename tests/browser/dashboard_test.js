@@ -1,10 +1,11 @@
 // The dashboard in a browser, beside a real farm.
 
 import assert from 'node:assert/strict';
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import test from 'node:test';
 import { MARKUP, startFarm } from './farm.js';
-import { openPage, until } from './harness.js';
+import { openPage, scratchFolder, until } from './harness.js';
 import { writeRoom } from './room.js';
 
 /** @import {Page} from 'playwright-core' */
@@ -127,9 +128,11 @@ test('a bake on two agents is watched to its end, though one is killed', async (
   await assertFitsAPhone(page);
 });
 
-test("users' words stay text, and the page outlasts the coordinator", async (t) => {
-  const farm = await startFarm(t);
-  const { page, problems } = await openPage(t);
+test("behind a token, users' words stay text, and the page outlasts the coordinator", async (t) => {
+  const [tokenFile, password] = [join(await scratchFolder(t), 'token'), 'correct-horse-battery'];
+  await writeFile(tokenFile, password);
+  const farm = await startFarm(t, ['--http-token-file', tokenFile]);
+  const { page, problems } = await openPage(t, { httpCredentials: { username: 'any', password } });
   farm.startAgent(MARKUP, 1, '--group', MARKUP);
   const tasks = [{ name: MARKUP, arguments: [`printf '${MARKUP} \\377' >&2; exit 1`] }];
   const id = await farm.submit({ worker: 'shell', name: MARKUP, tasks }, '--group', MARKUP);
