@@ -22,6 +22,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     free(spans.items);
     lsw_order order;
     lsw_order_read(bytes, size, &order, &error);
-    free(order.stretches.items);
+    lsw_order_free(&order);
     return 0;
 }
