@@ -193,17 +193,17 @@ static lsw_status write_pages(assembly *work, lsw_error *error)
 static lsw_status write_scene(assembly *work, lsw_error *error)
 {
     const lsw_description *description = work->description;
-    const lsw_buffer *held[] = {&description->glb.head, &description->glb.body};
+    if (description->glb.head.size > 0) {
+        LSW_TRY(lsw_draft_write(&work->draft, "scene.glb", &description->glb.head, error));
+        return lsw_draft_write(&work->draft, "scene.glb", &description->glb.body, error);
+    }
     lsw_status status = LSW_OK;
-    for (size_t i = 0; i < LSW_COUNT(held) && status == LSW_OK; i++) {
-        lsw_buffer loaded = {0};
-        bool holding = description->glb.head.size > 0;
-        if (!holding) {
-            lsw_channel_ref piece = {description->glb_names[i], LSW_CHANNEL_PERSISTENT};
-            LSW_TRY(work->source.load(work->source.context, piece, &loaded, error));
-        }
-        status = lsw_draft_write(&work->draft, "scene.glb", holding ? held[i] : &loaded, error);
-        lsw_buffer_free(&loaded);
+    for (size_t i = 0; i < description->glb_pieces.count && status == LSW_OK; i++) {
+        lsw_buffer bytes = {0};
+        lsw_channel_ref piece = lsw_piece_channel(description->glb_pieces.items[i]);
+        LSW_TRY(work->source.load(work->source.context, piece, &bytes, error));
+        status = lsw_draft_write(&work->draft, "scene.glb", &bytes, error);
+        lsw_buffer_free(&bytes);
     }
     return status;
 }

@@ -52,7 +52,7 @@ static lsw_status read_corners(lsw_description *description, lsw_error *error)
         }
         lsw_reader_require(&reader, fits, "runs", "names triangles that the world lacks");
     }
-    return lsw_reader_finish_channel(&reader, description->corners_name);
+    return lsw_reader_finish(&reader) == LSW_OK ? LSW_OK : lsw_error_wrap(error, "its corners");
 }
 
 lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_scene *scene,
@@ -62,9 +62,6 @@ lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_sc
     lsw_description *description = lsw_alloc(1, sizeof *description);
     *description = (lsw_description){
         .world_name = plan->world,
-        .corners_name = {.version = 1, .extension = "corners"},
-        .glb_names = {{.version = 1, .extension = "glbhead"},
-                      {.version = 1, .extension = "glbbody"}},
         .camera = scene->camera,
         .overlapping = settings->unwrap == LSW_UNWRAP_ATLAS,
         .ao = settings->outputs.ao,
@@ -131,7 +128,12 @@ lsw_status lsw_description_load(lsw_channel_source source, lsw_description **des
                                  lsw_channel_format(channel.name).text);
         }
     }
-    LSW_TRY(load_persistent(&source, loaded->corners_name, &loaded->corners, error));
+    for (size_t i = 0; i < loaded->corners_pieces.count; i++) {
+        lsw_channel_ref piece = lsw_piece_channel(loaded->corners_pieces.items[i]);
+        LSW_TRY(source.load(source.context, piece, &bytes, error));
+        lsw_put_bytes(&loaded->corners, bytes.bytes, bytes.size);
+        lsw_buffer_free(&bytes);
+    }
     return read_corners(loaded, error);
 }
 
@@ -148,6 +150,8 @@ void lsw_description_free(lsw_description *description)
     for (size_t i = 0; i < description->lights.count; i++) {
         free(description->lights.items[i].scene.name);
     }
+    free(description->corners_pieces.items);
+    free(description->glb_pieces.items);
     free(description->pages.items);
     free(description->mappings.items);
     free(description->lights.items);

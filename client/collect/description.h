@@ -2,9 +2,10 @@
 #define LSW_CLIENT_COLLECT_DESCRIPTION_H
 
 /* All that collecting needs beside the workers' results. It is one small job channel, which names
- * persistent ones for the bulk: the world, the corners and the two pieces of scene.glb. */
+ * persistent ones for the bulk: the world, and the pieces of the corners and of scene.glb. */
 
 #include "client/collect/collect.h"
+#include "client/collect/pieces.h"
 #include "client/export/scene_glb.h"
 
 enum {
@@ -32,7 +33,7 @@ typedef struct lsw_described_mapping {
     float scale_offset[4];
     lsw_planned_mapping plan;
 
-    /* From the corners channel. */
+    /* From the corners. */
     uint32_t run_count, triangle_count;
     lsw_triangle_run *runs;  /* of the instance's mesh */
     const uint16_t *corners; /* x and y, three times for each triangle of the runs */
@@ -46,7 +47,8 @@ typedef struct lsw_described_light {
 typedef struct lsw_preview lsw_preview;
 
 struct lsw_description {
-    lsw_channel_name world_name, corners_name, glb_names[2];
+    lsw_channel_name world_name;
+    lsw_pieces corners_pieces, glb_pieces;
     LSW_LIST(lsw_page) pages;
     LSW_LIST(lsw_described_mapping) mappings;
     LSW_LIST(lsw_described_light) lights;
@@ -71,7 +73,7 @@ static inline lsw_channel_name lsw_description_name(void)
 }
 
 /** Describes a bake whose `glb`, which this takes over, is made. The result borrows the world.
- * Its corners and glb have no GUIDs until they are attached to a job. */
+ * Its corners and glb have no pieces until they are attached to a job. */
 lsw_description *lsw_description_make(const lsw_settings *settings, const lsw_scene *scene,
                                       const lsw_layout *layout, const lsw_plan *plan,
                                       lsw_scene_glb *glb);

@@ -106,9 +106,8 @@ static void get_camera(lsw_reader *reader, lsw_camera *camera)
 void lsw_description_write(lsw_buffer *out, const lsw_description *description)
 {
     put_name(out, description->world_name);
-    put_name(out, description->corners_name);
-    put_name(out, description->glb_names[0]);
-    put_name(out, description->glb_names[1]);
+    LSW_PUT_LIST(out, &description->corners_pieces);
+    LSW_PUT_LIST(out, &description->glb_pieces);
     put_name(out, description->probes_name);
     const uint8_t flags[] = {description->overlapping, description->ao, description->direction,
                              description->probes};
@@ -142,9 +141,8 @@ void lsw_description_write(lsw_buffer *out, const lsw_description *description)
 void lsw_description_get(lsw_reader *reader, lsw_description *description)
 {
     description->world_name = get_name(reader, "world");
-    description->corners_name = get_name(reader, "corners");
-    description->glb_names[0] = get_name(reader, "glb head");
-    description->glb_names[1] = get_name(reader, "glb body");
+    LSW_GET_LIST(reader, &description->corners_pieces, "corners");
+    LSW_GET_LIST(reader, &description->glb_pieces, "scene");
     description->probes_name = get_name(reader, "probes");
     description->overlapping = lsw_get_u8(reader, "overlapping");
     description->ao = lsw_get_u8(reader, "ao");

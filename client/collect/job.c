@@ -5,16 +5,12 @@
 #include <string.h>
 
 #include "client/collect/assemble.h"
-#include "common/parallel.h"
+#include "protocol/channel/name.h"
 
-static void name_by_content(void *context, size_t index)
+static int by_channel(const void *a, const void *b)
 {
-    lsw_description *description = context;
-    const lsw_buffer *pieces[] = {&description->glb.body, &description->corners,
-                                  &description->glb.head};
-    lsw_channel_name *names[] = {&description->glb_names[1], &description->corners_name,
-                                 &description->glb_names[0]};
-    names[index]->guid = lsw_guid_of(pieces[index]->bytes, pieces[index]->size);
+    return lsw_channel_name_compare(&((const lsw_upload *)a)->channel.name,
+                                    &((const lsw_upload *)b)->channel.name);
 }
 
 lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene *scene,
@@ -28,24 +24,18 @@ lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene 
         return error->status;
     }
     lsw_description *made = lsw_description_make(settings, scene, layout, plan, &glb);
-    lsw_parallel_for(0, 3, name_by_content, made);
+    lsw_uploads uploads = {0};
+    lsw_pieces_cut(&made->glb.head, &made->glb_pieces, &uploads);
+    lsw_pieces_cut(&made->glb.body, &made->glb_pieces, &uploads);
+    lsw_pieces_cut(&made->corners, &made->corners_pieces, &uploads);
+    uploads.count = lsw_sort_unique(uploads.items, uploads.count, sizeof(lsw_upload), by_channel);
     lsw_buffer record = {0};
     lsw_description_write(&record, made);
-    const lsw_upload uploads[] = {
-        {.channel = {made->glb_names[0], LSW_CHANNEL_PERSISTENT},
-         .bytes = made->glb.head.bytes,
-         .size = made->glb.head.size},
-        {.channel = {made->glb_names[1], LSW_CHANNEL_PERSISTENT},
-         .bytes = made->glb.body.bytes,
-         .size = made->glb.body.size},
-        {.channel = {made->corners_name, LSW_CHANNEL_PERSISTENT},
-         .bytes = made->corners.bytes,
-         .size = made->corners.size},
-        {.channel = {lsw_description_name(), LSW_CHANNEL_JOB},
-         .bytes = record.bytes,
-         .size = record.size},
-    };
-    lsw_status status = lsw_job_upload(job, uploads, LSW_COUNT(uploads), error);
+    LSW_PUSH(&uploads, (lsw_upload){.channel = {lsw_description_name(), LSW_CHANNEL_JOB},
+                                    .bytes = record.bytes,
+                                    .size = record.size});
+    lsw_status status = lsw_job_upload(job, uploads.items, uploads.count, error);
+    free(uploads.items);
     lsw_buffer_free(&record);
     if (status == LSW_OK) {
         *description = made;

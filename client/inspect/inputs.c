@@ -152,6 +152,15 @@ lsw_status lsw_inspect_charts(const lsw_inspection *record, lsw_error *error)
     return lsw_reader_finish(&reader);
 }
 
+static json_t *list_pieces(const lsw_pieces *pieces)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < pieces->count; i++) {
+        json_array_append_new(list, channel_text(lsw_piece_channel(pieces->items[i]).name));
+    }
+    return list;
+}
+
 static json_t *describe_bake(const lsw_description *bake)
 {
     json_t *pages = json_array();
@@ -175,12 +184,11 @@ static json_t *describe_bake(const lsw_description *bake)
         json_array_append_new(lights, json_pack("{so so}", "name", lsw_json_from_text(light->name),
                                                 "guid", lsw_json_guid(light->guid)));
     }
-    return json_pack("{so so s[oo] so? so so so so}", "world", channel_text(bake->world_name),
-                     "corners", channel_text(bake->corners_name), "scene",
-                     channel_text(bake->glb_names[0]), channel_text(bake->glb_names[1]), "probes",
-                     bake->probes ? channel_text(bake->probes_name) : NULL, "pages", pages,
-                     "mappings", mappings, "lights", lights, "warnings",
-                     lsw_json_from_texts(&bake->warnings));
+    return json_pack(
+        "{so so so so? so so so so}", "world", channel_text(bake->world_name), "corners",
+        list_pieces(&bake->corners_pieces), "scene", list_pieces(&bake->glb_pieces), "probes",
+        bake->probes ? channel_text(bake->probes_name) : NULL, "pages", pages, "mappings", mappings,
+        "lights", lights, "warnings", lsw_json_from_texts(&bake->warnings));
 }
 
 lsw_status lsw_inspect_bake(const lsw_inspection *record, lsw_error *error)

@@ -1,3 +1,4 @@
 test_programs += {'collect': files(
-  'fixture.c', 'folder_test.c', 'pages_test.c', 'preview_test.c', 'through_farm_test.c',
+  'fixture.c', 'folder_test.c', 'pages_test.c', 'pieces_test.c', 'preview_test.c',
+  'through_farm_test.c',
 )}

@@ -68,8 +68,8 @@ static void inspect_each_kind(void)
     for (size_t i = 0; i < json_array_size(channels); i++) {
         const char *name = json_string_value(test_at(channels, "%zu.name", i));
         const char *kind = strrchr(name, '.') + 1;
-        bool is_file = strcmp(kind, "png") == 0 || strcmp(kind, "texture") == 0 ||
-                       strncmp(kind, "glb", 3) == 0;
+        bool is_file =
+            strcmp(kind, "png") == 0 || strcmp(kind, "texture") == 0 || strcmp(kind, "piece") == 0;
         if (is_file || json_object_get(seen, kind) != NULL) {
             continue;
         }

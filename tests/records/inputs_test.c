@@ -152,7 +152,8 @@ static lsw_description *random_description(uint32_t round)
     uint64_t seed = round;
     lsw_description *made = lsw_alloc(1, sizeof *made);
     made->world_name = (lsw_channel_name){test_random_guid(&seed), 1, "world"};
-    made->corners_name = (lsw_channel_name){test_random_guid(&seed), 1, "corners"};
+    LSW_PUSH(&made->corners_pieces, test_random_guid(&seed));
+    LSW_PUSH(&made->glb_pieces, test_random_guid(&seed));
     made->overlapping = round & 1;
     made->ao = round & 2;
     made->direction = round & 4;
