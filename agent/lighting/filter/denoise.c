@@ -118,14 +118,19 @@ static void pilot_around(denoising *state, uint32_t index)
     }
 }
 
+static float relative_noise(pilot centre)
+{
+    return sqrtf(centre.variance) / (fabsf(centre.luminance) + FLT_MIN);
+}
+
 /* Blur costs the square of the radius, and noise falls with the radius, hence the third root. */
 static float radius_for(pilot centre)
 {
     if (!(centre.variance > 0)) {
         return 0;
     }
-    float noise = sqrtf(centre.variance) / (fabsf(centre.luminance) + FLT_MIN);
-    return lsw_clampf(WIDEST_RADIUS * cbrtf(noise / FULL_NOISE), NARROWEST_RADIUS, WIDEST_RADIUS);
+    return lsw_clampf(WIDEST_RADIUS * cbrtf(relative_noise(centre) / FULL_NOISE), NARROWEST_RADIUS,
+                      WIDEST_RADIUS);
 }
 
 static vec3s filter_signal(const denoising *state, uint32_t index, lsw_signal signal, float radius)
@@ -142,15 +147,20 @@ static vec3s filter_signal(const denoising *state, uint32_t index, lsw_signal si
         const lsw_neighbour *near = &neighbours->items[i];
         const lsw_texel_guide *guide = &points[near->point].guide;
         pilot other = state->estimates[near->point].pilots[signal];
+        /* A quiet texel takes nothing from a noisy one that differs, but a firefly may be
+         * outvoted. */
+        float variance = lsw_minf(other.variance + 0.3F * centre.variance, centre.variance);
         float weight = weight_of(near, radius) * points[near->point].trust *
-                       agreement(other.luminance - centre.luminance,
-                                 lsw_minf(other.variance, centre.variance), WIDE_TOLERANCE);
+                       agreement(other.luminance - centre.luminance, variance, WIDE_TOLERANCE);
         lsw_fit_add(&fit, terms_of(near, enclosure * (guide->nearness - own->nearness)), weight,
                     guide->signals[signal]);
     }
+    /* The noisier the samples, the less of a slope they prove. */
+    float noise = relative_noise(centre) / FULL_NOISE;
+    vec3s ridge = glms_vec3_scale(WIDE_RIDGE, 0.3F + 0.6F * lsw_minf(noise * noise, 1e4F));
     vec3s fitted;
-    return lsw_fit_value(&fit, WIDE_RIDGE, &fitted) ? glms_vec3_maxv(fitted, lsw_grey(0))
-                                                    : own->signals[signal];
+    return lsw_fit_value(&fit, ridge, &fitted) ? glms_vec3_maxv(fitted, lsw_grey(0))
+                                               : own->signals[signal];
 }
 
 static void finish_point(denoising *state, uint32_t index)
