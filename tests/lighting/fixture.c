@@ -41,7 +41,8 @@ test_baked *test_bake(const char *folder, const char *keys, ...)
     vsnprintf(job + strlen(job), sizeof job - strlen(job), keys, arguments);
     va_end(arguments);
     test_write("job.yaml", job);
-    const test_process *bake = RUN_OK("bake", "job.yaml", "-o", folder, "--store", "store");
+    const test_process *bake =
+        RUN_OK("bake", "job.yaml", "-o", folder, "--store", "store", "--preview-width", "64");
     test_baked *baked = test_open_bake(folder);
     baked->messages = bake->err;
     return baked;
@@ -187,4 +188,32 @@ vec3s test_read_rgb(test_baked *baked, const char *layer, test_place place)
 {
     return lsw_vec3(test_read(baked, layer, place, 0), test_read(baked, layer, place, 1),
                     test_read(baked, layer, place, 2));
+}
+
+void test_assert_light(test_baked *baked, const char *glob, vec3s point, vec3s wanted, double share,
+                       double slack, int line)
+{
+    vec3s found = test_irradiance(baked, glob, point);
+    for (size_t i = 0; i < 3; i++) {
+        if (!(fabsf(found.raw[i] - wanted.raw[i]) <= share * wanted.raw[i] + slack)) {
+            ck_abort_msg("line %d, %s: '%s' at (%g, %g, %g) has (%g, %g, %g), not (%g, %g, %g)",
+                         line, baked->folder, glob, point.x, point.y, point.z, found.r, found.g,
+                         found.b, wanted.r, wanted.g, wanted.b);
+        }
+    }
+}
+
+json_int_t test_statistic(const test_baked *baked, const char *name)
+{
+    return json_integer_value(json_object_get(json_object_get(baked->manifest, "stats"), name));
+}
+
+void test_assert_same_file(const test_baked *a, const test_baked *b, const char *name)
+{
+    lsw_buffer first = test_read_file(a, name);
+    lsw_buffer second = test_read_file(b, name);
+    ck_assert_msg(first.size == second.size && memcmp(first.bytes, second.bytes, first.size) == 0,
+                  "%s differs", name);
+    lsw_buffer_free(&first);
+    lsw_buffer_free(&second);
 }

@@ -49,6 +49,17 @@ static inline vec3s test_irradiance(test_baked *baked, const char *glob, vec3s p
     return test_read_rgb(baked, "lightmap", test_locate(baked, glob, point));
 }
 
+/** Each colour must be within `share` of `wanted`, give or take `slack`. */
+#define ASSERT_LIGHT(baked, glob, point, wanted, share, slack)                                     \
+    test_assert_light(baked, glob, point, wanted, share, slack, __LINE__)
+void test_assert_light(test_baked *baked, const char *glob, vec3s point, vec3s wanted, double share,
+                       double slack, int line);
+
+/** One of the manifest's "stats". */
+json_int_t test_statistic(const test_baked *baked, const char *name);
+
+void test_assert_same_file(const test_baked *a, const test_baked *b, const char *name);
+
 /** A file of the folder. The caller frees it. */
 lsw_buffer test_read_file(const test_baked *baked, const char *name);
 

@@ -1,9 +1,11 @@
 test_programs += {
   'lighting': files(
-    'fixture.c', 'masks.c',
-    'depth_map_test.c', 'layers_test.c', 'mapping_record_test.c', 'probe_test.c',
-    'shadow_channel_test.c',
-    'shadow_mask_test.c',
-    'denoise_test.c', 'near_lamp_test.c',
+    'fixture.c', 'pose.c',
+    'lightmap/content_test.c', 'lightmap/leak_test.c', 'lightmap/physics_test.c',
+    'lightmap/rebake_test.c', 'lightmap/seam_test.c',
+    'lightmap/denoise_test.c', 'lightmap/near_lamp_test.c',
+    'results/masks.c',
+    'results/depth_map_test.c', 'results/layers_test.c', 'results/mapping_record_test.c',
+    'results/probe_test.c', 'results/shadow_channel_test.c', 'results/shadow_mask_test.c',
   ),
 }

@@ -1,14 +1,10 @@
 #include "agent/lighting/finish/canvas.h"
 
-enum {
-    AROUND = 8,
-    BURIED_RINGS = 2,
-};
+#include "agent/lighting/finish/sides.h"
 
-/* The four nearest come first. UINT32_MAX steps back. */
-static const uint32_t STEPS[AROUND][2] = {
-    {1, 0}, {UINT32_MAX, 0}, {0, 1},          {0, UINT32_MAX},
-    {1, 1}, {UINT32_MAX, 1}, {1, UINT32_MAX}, {UINT32_MAX, UINT32_MAX}};
+enum {
+    BURIED_RINGS = 2
+};
 
 /* Keeps a running weighted mean. */
 static void blend(lsw_canvas_texel *texel, const lsw_paint *paint, float weight)
@@ -23,12 +19,12 @@ static void blend(lsw_canvas_texel *texel, const lsw_paint *paint, float weight)
     mean->occlusion += (paint->occlusion - mean->occlusion) * share;
 }
 
-static lsw_canvas_texel *claim(lsw_canvas *canvas, uint32_t x, uint32_t y, uint16_t flags)
+static lsw_canvas_texel *claim(lsw_canvas *canvas, uint32_t x, uint32_t y, bool buried)
 {
     uint32_t index = lsw_grid_claim(&canvas->grid, x, y);
     if (index == canvas->texels.count) {
         LSW_PUSH(&canvas->texels,
-                 (lsw_canvas_texel){.x = (uint16_t)x, .y = (uint16_t)y, .flags = flags});
+                 (lsw_canvas_texel){.x = (uint16_t)x, .y = (uint16_t)y, .buried = buried});
     }
     return &canvas->texels.items[index];
 }
@@ -45,13 +41,16 @@ void lsw_canvas_add(lsw_canvas *canvas, const lsw_sheet *sheet, bool unfiltered)
                                                                      : part->irradiance,
                            sheet->directions.count > 0 ? sheet->directions.items[i] : lsw_grey(0),
                            sheet->occlusions.count > 0 ? sheet->occlusions.items[i] : 0};
-        lsw_canvas_texel *texel = claim(canvas, part->x, part->y, LSW_TEXEL_BURIED);
+        lsw_canvas_texel *texel = claim(canvas, part->x, part->y, true);
         bool buried = (part->flags & LSW_TEXEL_BURIED) != 0;
         float coverage = (float)part->coverage / UINT16_MAX;
         /* A part in the open outweighs any that is buried. */
         blend(texel, &paint, buried ? 1e-9F * coverage : coverage);
         texel->coverage += coverage;
-        texel->flags &= part->flags;
+        texel->buried &= buried;
+        if (!buried && part->flags != 0) {
+            lsw_canvas_offer_side(canvas, texel, (lsw_side){part->flags, paint});
+        }
     }
     for (size_t i = 0; i < sheet->seams.count; i++) {
         LSW_PUSH(&canvas->seams, sheet->seams.items[i]);
@@ -61,10 +60,9 @@ void lsw_canvas_add(lsw_canvas *canvas, const lsw_sheet *sheet, bool unfiltered)
 static const lsw_canvas_texel *open_neighbour(const lsw_canvas *canvas,
                                               const lsw_canvas_texel *texel, size_t step)
 {
-    uint32_t index =
-        lsw_grid_find(&canvas->grid, texel->x + STEPS[step][0], texel->y + STEPS[step][1]);
+    uint32_t index = lsw_canvas_neighbour(canvas, texel, step);
     const lsw_canvas_texel *other = index != LSW_NONE ? &canvas->texels.items[index] : NULL;
-    return other != NULL && (other->flags & LSW_TEXEL_BURIED) == 0 ? other : NULL;
+    return other != NULL && !other->buried ? other : NULL;
 }
 
 /* Under a thin wall a texel is read from both sides. It takes the darker, since light that leaks
@@ -72,13 +70,13 @@ static const lsw_canvas_texel *open_neighbour(const lsw_canvas *canvas,
 static lsw_canvas_texel light_beside(const lsw_canvas *canvas, const lsw_canvas_texel *texel)
 {
     float darkest = INFINITY;
-    for (size_t step = 0; step < AROUND; step++) {
+    for (size_t step = 0; step < LSW_AROUND; step++) {
         const lsw_canvas_texel *other = open_neighbour(canvas, texel, step);
         darkest =
             other != NULL ? lsw_minf(darkest, lsw_luminance(other->paint.irradiance)) : darkest;
     }
     lsw_canvas_texel mean = {0};
-    for (size_t step = 0; darkest < INFINITY && step < AROUND; step++) {
+    for (size_t step = 0; darkest < INFINITY && step < LSW_AROUND; step++) {
         const lsw_canvas_texel *other = open_neighbour(canvas, texel, step);
         if (other != NULL && lsw_luminance(other->paint.irradiance) <= 3 * darkest) {
             blend(&mean, &other->paint, step < 4 ? 1 : 0.25F);
@@ -98,7 +96,7 @@ void lsw_canvas_fill_buried(lsw_canvas *canvas)
         fillings.count = 0;
         for (size_t i = 0; i < canvas->texels.count; i++) {
             const lsw_canvas_texel *texel = &canvas->texels.items[i];
-            if ((texel->flags & LSW_TEXEL_BURIED) == 0) {
+            if (!texel->buried) {
                 continue;
             }
             lsw_canvas_texel beside = light_beside(canvas, texel);
@@ -112,10 +110,51 @@ void lsw_canvas_fill_buried(lsw_canvas *canvas)
         }
         for (size_t i = 0; i < fillings.count; i++) {
             canvas->texels.items[fillings.items[i].texel].paint = fillings.items[i].paint;
-            canvas->texels.items[fillings.items[i].texel].flags = 0;
+            canvas->texels.items[fillings.items[i].texel].buried = false;
         }
     }
     free(fillings.items);
+}
+
+static bool is_plain(const lsw_canvas_texel *texel)
+{
+    return texel->coverage > 0.9F && !texel->buried && !texel->guarded;
+}
+
+/* Light that changes evenly goes on doing so, which makes a lookup on a chart's edge true and lets
+ * it meet the next chart's. Of two slopes the gentler counts, so noise and shadows add little. */
+static lsw_paint carry_on(const lsw_canvas *canvas, const lsw_canvas_texel *texel, size_t step)
+{
+    lsw_paint paint = texel->paint;
+    const lsw_canvas_texel *row[3];
+    for (size_t i = 0; i < 3; i++) {
+        row[i] = i == 0 ? texel : open_neighbour(canvas, row[i - 1], step ^ 1);
+        if (row[i] == NULL || !is_plain(row[i])) {
+            return paint;
+        }
+    }
+    for (size_t k = 0; k < 3; k++) {
+        float value = paint.irradiance.raw[k];
+        float near = value - row[1]->paint.irradiance.raw[k];
+        float far = row[1]->paint.irradiance.raw[k] - row[2]->paint.irradiance.raw[k];
+        float slope = lsw_clampf(near, lsw_minf(far, 0), lsw_maxf(far, 0));
+        paint.irradiance.raw[k] = lsw_maxf(value + slope, value / 2);
+    }
+    return paint;
+}
+
+/* Beside a guarded texel only such texels count. */
+static void pad_from(const lsw_canvas *canvas, const lsw_canvas_texel *texel, size_t step,
+                     lsw_canvas_texel *padding)
+{
+    if (texel->guarded && !padding->guarded) {
+        padding->guarded = true;
+        padding->weight = 0;
+    }
+    if (texel->guarded == padding->guarded) {
+        lsw_paint paint = carry_on(canvas, texel, step);
+        blend(padding, &paint, step < 4 ? 1 : 0.05F);
+    }
 }
 
 void lsw_canvas_pad(lsw_canvas *canvas, uint32_t rings)
@@ -124,13 +163,13 @@ void lsw_canvas_pad(lsw_canvas *canvas, uint32_t rings)
     for (uint32_t ring = 0; ring < rings; ring++) {
         size_t end = canvas->texels.count;
         for (size_t i = first; i < end; i++) {
-            for (size_t step = 0; step < AROUND; step++) {
-                uint32_t x = canvas->texels.items[i].x + STEPS[step][0];
-                uint32_t y = canvas->texels.items[i].y + STEPS[step][1];
+            for (size_t step = 0; step < LSW_AROUND; step++) {
+                uint32_t x = (uint32_t)(canvas->texels.items[i].x + LSW_STEPS[step][0]);
+                uint32_t y = (uint32_t)(canvas->texels.items[i].y + LSW_STEPS[step][1]);
                 if (x < canvas->grid.width && y < canvas->grid.height &&
                     lsw_grid_find(&canvas->grid, x, y) >= end) {
-                    lsw_canvas_texel *padding = claim(canvas, x, y, 0);
-                    blend(padding, &canvas->texels.items[i].paint, step < 4 ? 1 : 0.05F);
+                    lsw_canvas_texel *padding = claim(canvas, x, y, false);
+                    pad_from(canvas, &canvas->texels.items[i], step, padding);
                 }
             }
         }
@@ -187,4 +226,5 @@ void lsw_canvas_free(lsw_canvas *canvas)
     lsw_grid_free(&canvas->grid);
     free(canvas->texels.items);
     free(canvas->seams.items);
+    free(canvas->sides.items);
 }

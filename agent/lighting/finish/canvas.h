@@ -14,9 +14,18 @@ typedef struct lsw_paint {
     float occlusion;
 } lsw_paint;
 
+/** The light on one side of a wall. */
+typedef struct lsw_side {
+    uint16_t flags;
+    lsw_paint paint;
+} lsw_side;
+
 typedef struct lsw_canvas_texel {
     uint16_t x, y;
-    uint16_t flags;
+    bool buried;
+    bool divided; /* a wall parts it into sides whose light differs */
+    bool guarded;  /* holds one side's light against the other's, which must not be mixed back in */
+    uint32_t side; /* near a wall, one more than the index of the side that it would rather serve */
     float coverage; /* 0 for padding */
     float weight;   /* of what was blended into it */
     lsw_paint paint;
@@ -26,7 +35,16 @@ typedef struct lsw_canvas {
     lsw_grid grid;
     LSW_LIST(lsw_canvas_texel) texels;
     LSW_LIST(lsw_seam_point) seams;
+    LSW_LIST(lsw_side) sides;
 } lsw_canvas;
+
+/** The index of the texel one of LSW_STEPS away, or LSW_NONE. */
+static inline uint32_t lsw_canvas_neighbour(const lsw_canvas *canvas, const lsw_canvas_texel *texel,
+                                            size_t step)
+{
+    return lsw_grid_find(&canvas->grid, (uint32_t)(texel->x + LSW_STEPS[step][0]),
+                         (uint32_t)(texel->y + LSW_STEPS[step][1]));
+}
 
 /** Takes the sheet's unfiltered light if `unfiltered` is set and it has any. */
 void lsw_canvas_add(lsw_canvas *canvas, const lsw_sheet *sheet, bool unfiltered);

@@ -5,6 +5,6 @@
 
 /** Changes the texels around each seam point, as little as it can, until a bilinear lookup there
  * gives the point's target. The other side has the same targets, so the two need never meet. */
-void lsw_canvas_mend_seams(lsw_canvas *canvas);
+void lsw_canvas_mend_seams(lsw_canvas *canvas, float texel_size);
 
 #endif

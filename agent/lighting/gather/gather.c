@@ -20,7 +20,7 @@ static void enrol(sheet_work *work, uint32_t index, uint32_t texel)
     const lsw_order *order = work->gather->order;
     const lsw_footprint *footprint = &work->raster->texels.items[texel];
     lsw_member *member = &work->cluster.members[index];
-    bool watched = order->debug && footprint->x == order->debug_x &&
+    bool watched = order->debug && !footprint->repeated && footprint->x == order->debug_x &&
                    footprint->y == order->debug_y &&
                    lsw_guid_equal(order->debug_mapping, work->sheet->mapping);
     member->position = footprint->position;
@@ -74,7 +74,7 @@ static void record(sheet_work *work, uint32_t index, uint32_t texel)
     LSW_PUSH(&sheet->texels,
              (lsw_texel){footprint->x, footprint->y,
                          (uint16_t)lsw_clampf(footprint->coverage * UINT16_MAX, 1, UINT16_MAX),
-                         member->flags, filtered ? exact : total});
+                         member->flags | footprint->flags, filtered ? exact : total});
     if (filtered || member->receiver.trail != NULL) {
         lsw_measure_horizons(rays, &member->receiver, sheet->texel_size, &guide);
     }

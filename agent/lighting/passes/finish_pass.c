@@ -2,6 +2,7 @@
 
 #include "agent/lighting/finish/oidn.h"
 #include "agent/lighting/finish/seams.h"
+#include "agent/lighting/finish/sides.h"
 #include "agent/lighting/finish/thumbnail.h"
 #include "agent/lighting/passes/passes.h"
 #include "agent/lighting/shadows/shadow_map.h"
@@ -16,6 +17,7 @@ static lsw_canvas paint(const lsw_errand *errand, const lsw_sheets *sheets, bool
             lsw_canvas_add(&canvas, &sheets->items[i], unfiltered);
         }
     }
+    lsw_canvas_take_sides(&canvas);
     lsw_canvas_fill_buried(&canvas);
     lsw_canvas_pad(&canvas, errand->order.padding);
     return canvas;
@@ -67,7 +69,7 @@ static void finish_mapping(lsw_errand *errand, lsw_sheets *sheets, const lsw_fie
     if (order->filter == LSW_FILTER_OIDN) {
         try_oidn(errand, sheets, &canvas);
     }
-    lsw_canvas_mend_seams(&canvas);
+    lsw_canvas_mend_seams(&canvas, charts->texel_size);
     lsw_baked_mapping mapping = {
         .guid = charts->mapping, .size_x = charts->width, .size_y = charts->height};
     lsw_canvas_to_lightmap(&canvas, order->direction, order->ao_distance > 0, &mapping.lightmap);

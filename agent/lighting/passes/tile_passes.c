@@ -1,6 +1,7 @@
 #include "agent/lighting/filter/denoise.h"
 #include "agent/lighting/gather/gather.h"
 #include "agent/lighting/passes/passes.h"
+#include "agent/lighting/texels/walls.h"
 
 static lsw_status write_sheets(lsw_errand *errand, const lsw_sheets *sheets)
 {
@@ -28,6 +29,7 @@ static lsw_status gather_stretch(lsw_errand *errand, size_t index, lsw_sheets *s
     lsw_raster raster;
     lsw_status status = lsw_errand_draw(errand, index, &raster);
     if (status == LSW_OK) {
+        lsw_raster_find_walls(&errand->rays, &raster);
         lsw_gather gather = {&errand->order,
                              &errand->rays,
                              stage->baked_lights,

@@ -34,11 +34,6 @@ typedef struct texel_work {
     anchor anchors[MAX_ANCHORS];
 } texel_work;
 
-static const vec2s *texel_corners(const lsw_raster *raster, const lsw_shard *shard)
-{
-    return &raster->charts->corners[3 * (size_t)raster->pieces.items[shard->facet].piece.slot];
-}
-
 static vec2s centre_of(const texel_work *work)
 {
     const lsw_footprint *footprint = &work->raster->texels.items[work->texel];
@@ -47,30 +42,12 @@ static vec2s centre_of(const texel_work *work)
 
 static void add_anchor(texel_work *work, const lsw_shard *shard, vec2s at)
 {
-    const lsw_facet *facet = &work->raster->pieces.items[shard->facet].facet;
-    const vec2s *corners = texel_corners(work->raster, shard);
+    const lsw_raster *raster = work->raster;
     anchor *added = &work->anchors[work->anchor_count++];
-    *added = (anchor){.to_centre = glms_vec2_sub(
-                          centre_of(work), lsw_blend2(corners[0], corners[1], corners[2], at))};
-    lsw_facet_site(facet, at, &added->site);
-    float area = lsw_area2(corners[0], corners[1], corners[2]);
-    vec3s b = glms_vec3_sub(facet->corners[1], facet->corners[0]);
-    vec3s c = glms_vec3_sub(facet->corners[2], facet->corners[0]);
-    for (size_t axis = 0; axis < 2 && fabsf(area) > 1e-12F; axis++) {
-        size_t other = 1 - axis;
-        vec3s step =
-            lsw_add_scaled(glms_vec3_scale(b, corners[2].raw[other] - corners[0].raw[other]), c,
-                           corners[0].raw[other] - corners[1].raw[other]);
-        /* A sliver's steps can be of any length. */
-        float scale = lsw_minf(1 / fabsf(area), 4 * work->raster->charts->texel_size /
-                                                    lsw_maxf(glms_vec3_norm(step), 1e-20F));
-        added->steps[axis] = glms_vec3_scale(step, (area > 0) == (axis == 0) ? scale : -scale);
-    }
-}
-
-static vec2s shard_middle(const lsw_shard *shard)
-{
-    return shard->parallelogram ? lsw_vec2(0.5F, 0.5F) : lsw_vec2(1.0F / 3, 1.0F / 3);
+    *added = (anchor){
+        .to_centre = lsw_raster_to_centre(raster, &raster->texels.items[work->texel], shard, at)};
+    lsw_facet_site(&raster->pieces.items[shard->facet].facet, at, &added->site);
+    lsw_raster_steps(raster, shard, added->steps);
 }
 
 static void add_central_anchor(texel_work *work)
@@ -79,9 +56,8 @@ static void add_central_anchor(texel_work *work)
     const lsw_shard *first = &raster->shards[raster->shard_starts[work->texel]];
     const lsw_shard *end = &raster->shards[raster->shard_starts[work->texel + 1]];
     work->curved = raster->pieces.items[first->facet].facet.smooth || end[-1].facet != first->facet;
-    const lsw_shard *largest = first;
     for (const lsw_shard *shard = first; shard < end; shard++) {
-        const vec2s *corners = texel_corners(raster, shard);
+        const vec2s *corners = lsw_raster_corners(raster, shard);
         float area = lsw_area2(corners[0], corners[1], corners[2]);
         vec2s at = lsw_vec2(lsw_area2(corners[0], centre_of(work), corners[2]) / area,
                             lsw_area2(corners[0], corners[1], centre_of(work)) / area);
@@ -89,9 +65,9 @@ static void add_central_anchor(texel_work *work)
             add_anchor(work, shard, at);
             return;
         }
-        largest = shard->area > largest->area ? shard : largest;
     }
-    add_anchor(work, largest, lsw_shard_at(largest, shard_middle(largest)));
+    const lsw_shard *largest = lsw_largest_shard(first, end);
+    add_anchor(work, largest, lsw_shard_middle(largest));
 }
 
 static void add_outlying_anchors(texel_work *work)
@@ -102,9 +78,8 @@ static void add_outlying_anchors(texel_work *work)
         const lsw_shard *shard = &work->raster->shards[i];
         for (uint32_t k = 0; k < (shard->parallelogram ? 4 : 3); k++) {
             /* Just short of the corner, since walls often stand on a texel's border. */
-            vec2s corner = lsw_vec2((float)(k & 1), (float)(k >> 1));
-            add_anchor(work, shard,
-                       lsw_shard_at(shard, glms_vec2_lerp(corner, shard_middle(shard), 0.06F)));
+            vec2s corner = lsw_shard_at(shard, lsw_vec2((float)(k & 1), (float)(k >> 1)));
+            add_anchor(work, shard, glms_vec2_lerp(corner, lsw_shard_middle(shard), 0.06F));
         }
     }
 }

@@ -91,18 +91,50 @@ static vec2s shard_point(const lsw_shard *shard, vec2s square)
     return lsw_shard_at(shard, shard->parallelogram ? square : lsw_in_triangle(square));
 }
 
-static void locate_texel(lsw_raster *raster, size_t texel)
+const lsw_shard *lsw_largest_shard(const lsw_shard *first, const lsw_shard *end)
 {
-    const lsw_shard *largest = &raster->shards[raster->shard_starts[texel]];
-    for (const lsw_shard *shard = largest; shard < &raster->shards[raster->shard_starts[texel + 1]];
-         shard++) {
+    const lsw_shard *largest = first;
+    for (const lsw_shard *shard = first; shard < end; shard++) {
         largest = shard->area > largest->area ? shard : largest;
     }
+    return largest;
+}
+
+void lsw_footprint_locate(const lsw_raster *raster, const lsw_shard *shard,
+                          lsw_footprint *footprint)
+{
     lsw_site site;
-    lsw_facet_site(&raster->pieces.items[largest->facet].facet,
-                   shard_point(largest, lsw_vec2(0.5F, 0.5F)), &site);
-    raster->texels.items[texel].position = site.position;
-    raster->texels.items[texel].normal = site.normal;
+    lsw_facet_site(&raster->pieces.items[shard->facet].facet, lsw_shard_middle(shard), &site);
+    footprint->position = site.position;
+    footprint->normal = site.normal;
+}
+
+vec2s lsw_raster_to_centre(const lsw_raster *raster, const lsw_footprint *footprint,
+                           const lsw_shard *shard, vec2s at)
+{
+    const vec2s *corners = lsw_raster_corners(raster, shard);
+    return glms_vec2_sub(lsw_vec2((float)footprint->x + 0.5F, (float)footprint->y + 0.5F),
+                         lsw_blend2(corners[0], corners[1], corners[2], at));
+}
+
+void lsw_raster_steps(const lsw_raster *raster, const lsw_shard *shard, vec3s steps[2])
+{
+    const lsw_facet *facet = &raster->pieces.items[shard->facet].facet;
+    const vec2s *corners = lsw_raster_corners(raster, shard);
+    float area = lsw_area2(corners[0], corners[1], corners[2]);
+    vec3s b = glms_vec3_sub(facet->corners[1], facet->corners[0]);
+    vec3s c = glms_vec3_sub(facet->corners[2], facet->corners[0]);
+    steps[0] = steps[1] = lsw_grey(0);
+    for (size_t axis = 0; axis < 2 && fabsf(area) > 1e-12F; axis++) {
+        size_t other = 1 - axis;
+        vec3s step =
+            lsw_add_scaled(glms_vec3_scale(b, corners[2].raw[other] - corners[0].raw[other]), c,
+                           corners[0].raw[other] - corners[1].raw[other]);
+        /* A sliver's steps can be of any length. */
+        float scale = lsw_minf(1 / fabsf(area), 4 * raster->charts->texel_size /
+                                                    lsw_maxf(glms_vec3_norm(step), 1e-20F));
+        steps[axis] = glms_vec3_scale(step, (area > 0) == (axis == 0) ? scale : -scale);
+    }
 }
 
 static bool fits_world(const lsw_world *world, const lsw_charts *charts, uint32_t first,
@@ -142,7 +174,10 @@ lsw_status lsw_raster_make(const lsw_geometry *geometry, const lsw_charts *chart
         raster->shards[state.texel_of.items[i]] = state.shards.items[i];
     }
     for (size_t texel = 0; texel < raster->texels.count; texel++) {
-        locate_texel(raster, texel);
+        const lsw_shard *largest =
+            lsw_largest_shard(&raster->shards[raster->shard_starts[texel]],
+                              &raster->shards[raster->shard_starts[texel + 1]]);
+        lsw_footprint_locate(raster, largest, &raster->texels.items[texel]);
     }
     lsw_grid_free(&state.grid);
     free(state.shards.items);

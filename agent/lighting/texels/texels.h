@@ -2,14 +2,34 @@
 #define LSW_AGENT_LIGHTING_TEXELS_TEXELS_H
 
 /* `texels`: what a tile found, as one sheet for each mapping in it. A texel on the border between
- * two tiles is in both, each with its own part of the coverage. */
+ * two tiles is in both, each with its own part of the coverage; likewise one that a wall divides
+ * is there once for each side. */
 
 #include "protocol/records/debug_texel.h"
 
 enum {
     LSW_TEXEL_BURIED = 1, /* wholly inside a solid */
+    LSW_TEXEL_BEHIND = 2, /* the walls beside it turn their single-sided backs to it */
+    LSW_AROUND = 8,
     LSW_HORIZONS = 8,
 };
+
+/** To the texels around one: the four nearest first, and each next to its opposite. */
+static const int32_t LSW_STEPS[LSW_AROUND][2] = {{1, 0}, {-1, 0},  {0, 1},  {0, -1},
+                                                 {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
+
+/** The flag for a wall between a texel and the centre of its neighbour. */
+static inline uint16_t lsw_texel_wall(size_t step)
+{
+    return (uint16_t)(0x100 << step);
+}
+
+/** The flags for the halves of a texel that hold a point this far from its centre. A texel near a
+ * wall has those of its surface. */
+static inline uint16_t lsw_texel_halves(float x, float y)
+{
+    return (uint16_t)((x > 0) << 4 | (x < 0) << 5 | (y > 0) << 6 | (y < 0) << 7);
+}
 
 typedef struct lsw_texel {
     uint16_t x, y;

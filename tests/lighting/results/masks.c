@@ -1,4 +1,4 @@
-#include "tests/lighting/masks.h"
+#include "tests/lighting/results/masks.h"
 
 int test_channel_of(const test_baked *baked, const char *light)
 {

@@ -1,5 +1,5 @@
-#ifndef LSW_TESTS_LIGHTING_MASKS_H
-#define LSW_TESTS_LIGHTING_MASKS_H
+#ifndef LSW_TESTS_LIGHTING_RESULTS_MASKS_H
+#define LSW_TESTS_LIGHTING_RESULTS_MASKS_H
 
 /* A stationary light's shadow mask, decoded by the documented formulas. */
 

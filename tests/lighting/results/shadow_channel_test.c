@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/lighting/masks.h"
+#include "tests/lighting/results/masks.h"
 
 #define QUICK                                                                                      \
     "samples: 4\nbounces: 0\ndenoise: false\ndepth_map_max_size: 8\n"                              \
@@ -20,11 +20,6 @@ static void add_downlight(test_scene *scene, const char *name, vec3s at, test_li
                                      .light = test_add_light(scene, light),
                                      .translation = {at.x, at.y, at.z},
                                      .facing = V3(0, -1, 0)});
-}
-
-static json_int_t statistic(const test_baked *baked, const char *name)
-{
-    return json_integer_value(json_object_get(json_object_get(baked->manifest, "stats"), name));
 }
 
 START_TEST(the_dimmest_of_five_overlapping_lights_is_baked_static_and_named)
@@ -81,7 +76,7 @@ START_TEST(a_shuffled_lattice_of_a_hundred_lamps_fits_four_channels)
         }
     }
     /* A texel pays for the two or so lamps that reach it, not for all on its mapping. */
-    ck_assert_int_lt(statistic(baked, "rays"), 60 * statistic(baked, "texels_covered"));
+    ck_assert_int_lt(test_statistic(baked, "rays"), 60 * test_statistic(baked, "texels_covered"));
 }
 END_TEST
 
@@ -118,16 +113,6 @@ START_TEST(lights_that_share_a_channel_and_a_floor_keep_their_own_shadows)
 }
 END_TEST
 
-static void assert_same_file(const test_baked *a, const test_baked *b, const char *name)
-{
-    lsw_buffer first = test_read_file(a, name);
-    lsw_buffer second = test_read_file(b, name);
-    ck_assert_msg(first.size == second.size && memcmp(first.bytes, second.bytes, first.size) == 0,
-                  "%s differs", name);
-    lsw_buffer_free(&first);
-    lsw_buffer_free(&second);
-}
-
 START_TEST(shadows_and_probes_are_the_same_on_any_threads_and_in_a_partial_bake)
 {
     write_two_spots();
@@ -136,11 +121,11 @@ START_TEST(shadows_and_probes_are_the_same_on_any_threads_and_in_a_partial_bake)
     RUN_OK("bake", "job.yaml", "-o", "second", "--store", "other", "--threads", "1");
     for (int round = 0; round < 2; round++) {
         const test_baked *second = test_open_bake("second");
-        assert_same_file(first, second, "shadowmask_0.png");
-        assert_same_file(first, second, "penumbra_0.png");
-        assert_same_file(first, second, "probes.prob");
+        test_assert_same_file(first, second, "shadowmask_0.png");
+        test_assert_same_file(first, second, "penumbra_0.png");
+        test_assert_same_file(first, second, "probes.prob");
         const json_t *east = test_named(first, "lights", "East");
-        assert_same_file(first, second, json_string_value(json_object_get(east, "depth_map")));
+        test_assert_same_file(first, second, json_string_value(json_object_get(east, "depth_map")));
         if (round == 0) {
             RUN_OK("bake", "job.yaml", "-o", "second", "--store", "third", "--only", "Shade");
         }
@@ -148,7 +133,7 @@ START_TEST(shadows_and_probes_are_the_same_on_any_threads_and_in_a_partial_bake)
     const test_process *dry = RUN_OK("bake", "job.yaml", "--dry-run", "--json");
     json_t *report = json_loads(dry->out, 0, NULL);
     ck_assert_int_eq(json_integer_value(json_object_get(report, "tasks")),
-                     statistic(first, "tasks"));
+                     test_statistic(first, "tasks"));
     json_decref(report);
 }
 END_TEST

@@ -1,5 +1,5 @@
 #include "common/hash.h"
-#include "tests/lighting/masks.h"
+#include "tests/lighting/results/masks.h"
 
 #define QUICK "samples: 4\nbounces: 0\ndenoise: false\nmeshes: {Roof: {lightmap: false}}\n"
 #define SUN "lights: {Sun: {mobility: stationary}}\n"
