@@ -143,17 +143,21 @@ static lsw_paint carry_on(const lsw_canvas *canvas, const lsw_canvas_texel *texe
     return paint;
 }
 
-/* Beside a guarded texel only such texels count. */
+/* Near a wall the padding continues one side, since a blend of both would leak. */
 static void pad_from(const lsw_canvas *canvas, const lsw_canvas_texel *texel, size_t step,
                      lsw_canvas_texel *padding)
 {
-    if (texel->guarded && !padding->guarded) {
-        padding->guarded = true;
+    bool adjacent = step < 4;
+    uint8_t rank =
+        (uint8_t)(2 * (adjacent && (texel->guarded || texel->side != 0)) + texel->guarded);
+    if (rank > padding->rank) {
+        padding->rank = rank;
+        padding->guarded = texel->guarded;
         padding->weight = 0;
     }
-    if (texel->guarded == padding->guarded) {
+    if (rank == padding->rank) {
         lsw_paint paint = carry_on(canvas, texel, step);
-        blend(padding, &paint, step < 4 ? 1 : 0.05F);
+        blend(padding, &paint, adjacent ? 1 : 0.05F);
     }
 }
 

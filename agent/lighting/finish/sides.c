@@ -20,6 +20,7 @@ static bool differ(const lsw_paint *a, const lsw_paint *b)
 
 void lsw_canvas_offer_side(lsw_canvas *canvas, lsw_canvas_texel *texel, lsw_side side)
 {
+    texel->backed |= (side.flags & LSW_TEXEL_BEHIND) != 0;
     if (texel->side == 0) {
         LSW_PUSH(&canvas->sides, side);
         texel->side = (uint32_t)canvas->sides.count;
@@ -55,6 +56,10 @@ static void take_side(lsw_canvas *canvas, lsw_canvas_texel *texel)
     lsw_canvas_texel *giver = NULL;
     for (size_t step = 0; step < LSW_AROUND; step++) {
         lsw_canvas_texel *other = reader_beyond(canvas, texel, &own, step);
+        /* What sees no wall itself is on the neighbour's other side. */
+        if (other != NULL && other->backed && texel->side == 0) {
+            own.flags = LSW_TEXEL_BEHIND;
+        }
         if (other != NULL && beats(&canvas->sides.items[other->side - 1], best)) {
             best = &canvas->sides.items[other->side - 1];
             giver = other;

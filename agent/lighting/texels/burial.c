@@ -3,38 +3,70 @@
 #include "agent/lighting/scene/sampling.h"
 
 /* The back of a double-sided surface is a proper wall, so what it encloses counts as a solid only
- * while it is too narrow to be a room. */
+ * while it is too narrow or too low to be a room. */
 static const float NARROWEST_ROOM = 1.5F;
+static const float LOWEST_ROOM = 0.7F;
+
+/* Whether the free line through a point, both ways together, is this long. */
+static bool spans(lsw_rays *rays, vec3s point, vec3s direction, float length)
+{
+    for (int way = -1; way <= 1; way += 2) {
+        lsw_ray ray = {point, 0, glms_vec3_scale(direction, (float)way), length};
+        lsw_crossing crossing;
+        rays->count++;
+        if (!lsw_tracer_nearest(rays->geometry->opaque, &ray, &crossing)) {
+            return true;
+        }
+        length -= crossing.distance;
+    }
+    return false;
+}
+
+/* `runs` are the distances to the walls along `ways`, a quarter turn apart. The width is taken
+ * half-way along the longer chord, since every room is narrow across its corners. */
+static bool is_room(lsw_rays *rays, const lsw_site *site, const vec3s ways[4], const float runs[4])
+{
+    size_t along = runs[1] + runs[3] > runs[0] + runs[2];
+    float ahead = lsw_minf(runs[along], 2 * NARROWEST_ROOM);
+    float behind = lsw_minf(runs[along + 2], 2 * NARROWEST_ROOM);
+    vec3s middle = lsw_add_scaled(site->position, ways[along], (ahead - behind) / 2);
+    if (!spans(rays, middle, ways[1 - along], NARROWEST_ROOM)) {
+        return false;
+    }
+    /* Only the enclosure's own lid makes it low; a table in a room does not. */
+    lsw_hit above;
+    lsw_rays_follow(rays, middle, site->face, &(uint64_t){0}, &above);
+    return !above.back || spans(rays, middle, site->face, LOWEST_ROOM);
+}
 
 float lsw_site_burial(lsw_rays *rays, const lsw_site *site)
 {
     lsw_frame frame = lsw_frame_around(site->face);
     float nearest = INFINITY;
-    float chords[2] = {0, 0};
+    vec3s ways[5];
+    float runs[5];
     bool double_sided = true;
     int open = 0;
     uint64_t random = 0;
     /* Four directions that no wall is likely to lie along, and straight up. */
     for (uint32_t i = 0; i < 5; i++) {
         vec2s around = lsw_circle(0.09F + (float)(i % 4) / 4);
-        vec3s direction =
-            i < 4 ? lsw_frame_apply(&frame, lsw_vec3(around.x, around.y, 0)) : site->face;
+        ways[i] = i < 4 ? lsw_frame_apply(&frame, lsw_vec3(around.x, around.y, 0)) : site->face;
         lsw_hit hit;
-        lsw_rays_follow(rays, site->position, direction, &random, &hit);
+        lsw_rays_follow(rays, site->position, ways[i], &random, &hit);
         if (hit.back && hit.span->layer == LSW_LAYER_OPAQUE) {
             double_sided &= hit.span->double_sided;
         } else if (++open > 1) {
             /* One is forgiven: solids overlap, and walls have open ends. */
             return 0;
         }
+        runs[i] = hit.distance;
         if (i < 4) {
-            chords[i % 2] += hit.distance;
-            float slant = hit.span != NULL ? -glms_vec3_dot(hit.normal, direction) : 1;
+            float slant = hit.span != NULL ? -glms_vec3_dot(hit.normal, ways[i]) : 1;
             nearest = lsw_minf(nearest, hit.distance * slant);
         }
     }
-    bool room = double_sided && lsw_minf(chords[0], chords[1]) > NARROWEST_ROOM;
-    return room ? 0 : lsw_maxf(nearest, FLT_MIN);
+    return double_sided && is_room(rays, site, ways, runs) ? 0 : lsw_maxf(nearest, FLT_MIN);
 }
 
 uint32_t lsw_sites_hidden_from(lsw_rays *rays, vec3s from, lsw_site *sites, uint32_t count)

@@ -161,8 +161,27 @@ START_TEST(the_curve_that_smooth_normals_suggest_never_passes_through_a_wall)
 }
 END_TEST
 
+START_TEST(the_dark_in_a_low_double_sided_solid_stays_there_though_it_is_as_wide_as_a_room)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_floor(&mesh, V3(0, 0, 0), 4.5F, 4.5F);
+    test_add_object(&scene, "Ground", &mesh, 0);
+    test_mesh_box(&mesh, V3(-1, -0.1, -1), V3(1, 0.4, 1));
+    test_id cloth = test_add_material(&scene, (test_material){.double_sided = true});
+    test_add_node(&scene, (test_node){"Bed", .mesh = test_add_mesh(&scene, &mesh, cloth),
+                                      .axis = V3(0, 1, 0), .angle = TURN});
+    test_add_sun(&scene, "Sun", V3(0, -1, 0), 10);
+    test_baked *baked = test_bake_posed(&scene, &TEST_ASKEW, 7, "bounces: 0\nsamples: 16\n");
+    for (int i = 0; i < ROUND; i++) {
+        ASSERT_LIGHT(baked, "Ground", round_hut(i, 1.002), lsw_grey(10), 0.02, 0);
+    }
+}
+END_TEST
+
 TEST_SUITE(leak_test, a_sealed_room_is_black_into_its_corners_whatever_its_walls,
            a_sealed_room_is_black_at_any_scale_and_far_from_the_origin,
            the_dark_behind_a_single_sided_wall_stays_out_of_a_lit_room,
+           the_dark_in_a_low_double_sided_solid_stays_there_though_it_is_as_wide_as_a_room,
            ground_under_a_solid_darkens_nothing_beside_it,
            the_curve_that_smooth_normals_suggest_never_passes_through_a_wall)
