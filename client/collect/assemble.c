@@ -3,12 +3,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "client/collect/debugging.h"
-#include "client/collect/kept.h"
-#include "client/collect/manifest.h"
-#include "client/collect/presets.h"
+#include "client/collect/folder/debugging.h"
+#include "client/collect/folder/kept.h"
+#include "client/collect/folder/manifest.h"
+#include "client/collect/folder/presets.h"
+#include "client/collect/pages/spool.h"
 #include "client/collect/preview/preview.h"
-#include "client/collect/spool.h"
 #include "client/inspect/json.h"
 #include "common/parallel.h"
 #include "protocol/records/depth_map.h"

@@ -1,7 +1,8 @@
 program_sources += files(
-  'assemble.c', 'atlas.c', 'debugging.c', 'description.c', 'description_record.c', 'draft.c',
-  'job.c', 'kept.c', 'manifest.c', 'pieces.c', 'presets.c', 'spool.c',
-  'preview/film.c', 'preview/preview.c', 'preview/raster.c', 'preview/render.c', 'preview/shade.c',
-  'preview/sight.c', 'preview/sketch.c', 'preview/spans.c', 'preview/triangles.c',
-  'preview/viewpoint.c',
+  'assemble.c', 'description.c', 'description_record.c', 'job.c', 'pieces.c',
+  'folder/debugging.c', 'folder/draft.c', 'folder/kept.c', 'folder/manifest.c', 'folder/presets.c',
+  'pages/atlas.c', 'pages/spool.c',
+  'preview/film.c', 'preview/preview.c', 'preview/render.c', 'preview/shade.c', 'preview/spans.c',
+  'preview/geometry/raster.c', 'preview/geometry/sight.c', 'preview/geometry/sketch.c',
+  'preview/geometry/triangles.c', 'preview/geometry/viewpoint.c',
 )

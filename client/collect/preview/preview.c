@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "client/collect/preview/geometry/viewpoint.h"
 #include "client/collect/preview/render.h"
-#include "client/collect/preview/viewpoint.h"
 
 enum {
     DEFAULT_WIDTH = 960,

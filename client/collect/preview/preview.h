@@ -4,7 +4,7 @@
 /* preview.png: the scene as lit by the collected pages. Each page adds the pixels that it lights,
  * so no two need be in memory together. */
 
-#include "client/collect/atlas.h"
+#include "client/collect/pages/atlas.h"
 
 typedef struct lsw_preview_picture {
     lsw_bitmap bitmap; /* the caller frees its pixels */

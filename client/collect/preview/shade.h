@@ -3,7 +3,7 @@
 
 /* The radiance at a sample, worked out as an engine would from the collected files. */
 
-#include "client/collect/preview/sight.h"
+#include "client/collect/preview/geometry/sight.h"
 
 typedef struct lsw_shading {
     const lsw_sight *sight;

@@ -4,7 +4,7 @@
 /* Which face each pixel shows. This is found once, before there is any light, and serves every
  * page. */
 
-#include "client/collect/preview/sight.h"
+#include "client/collect/preview/geometry/sight.h"
 
 /** Pixels of one row that a face fills, or the part of one pixel that it has. */
 typedef struct lsw_span {

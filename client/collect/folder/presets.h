@@ -1,10 +1,10 @@
-#ifndef LSW_CLIENT_COLLECT_PRESETS_H
-#define LSW_CLIENT_COLLECT_PRESETS_H
+#ifndef LSW_CLIENT_COLLECT_FOLDER_PRESETS_H
+#define LSW_CLIENT_COLLECT_FOLDER_PRESETS_H
 
 /* Further copies of each page, in the scale and file type that an engine wants. */
 
-#include "client/collect/atlas.h"
-#include "client/collect/draft.h"
+#include "client/collect/folder/draft.h"
+#include "client/collect/pages/atlas.h"
 
 /** The manifest's "exports", as yet without pages. */
 json_t *lsw_presets_start(const lsw_description *description);

@@ -1,7 +1,7 @@
-#ifndef LSW_CLIENT_COLLECT_PREVIEW_VIEWPOINT_H
-#define LSW_CLIENT_COLLECT_PREVIEW_VIEWPOINT_H
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_VIEWPOINT_H
+#define LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_VIEWPOINT_H
 
-#include "client/collect/atlas.h"
+#include "client/collect/pages/atlas.h"
 
 /** The scene's own camera with an aspect ratio; not `present` if it has none that is usable. */
 lsw_camera lsw_scene_camera(const lsw_description *description);

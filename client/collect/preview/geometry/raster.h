@@ -1,5 +1,5 @@
-#ifndef LSW_CLIENT_COLLECT_PREVIEW_RASTER_H
-#define LSW_CLIENT_COLLECT_PREVIEW_RASTER_H
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_RASTER_H
+#define LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_RASTER_H
 
 /* Scan conversion in homogeneous coordinates, which needs no clipping and gives neighbouring
  * triangles exactly the same edge. It goes by blocks of samples, and passes over a block that is

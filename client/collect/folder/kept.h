@@ -1,11 +1,11 @@
-#ifndef LSW_CLIENT_COLLECT_KEPT_H
-#define LSW_CLIENT_COLLECT_KEPT_H
+#ifndef LSW_CLIENT_COLLECT_FOLDER_KEPT_H
+#define LSW_CLIENT_COLLECT_FOLDER_KEPT_H
 
 /* Mappings that `--only` left out of a bake, read back from the earlier output folder. */
 
 #include <jansson.h>
 
-#include "client/collect/atlas.h"
+#include "client/collect/pages/atlas.h"
 
 typedef struct lsw_kept {
     const char *folder;

@@ -1,4 +1,4 @@
-#include "client/collect/preview/sight.h"
+#include "client/collect/preview/geometry/sight.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-#ifndef LSW_CLIENT_COLLECT_ATLAS_H
-#define LSW_CLIENT_COLLECT_ATLAS_H
+#ifndef LSW_CLIENT_COLLECT_PAGES_ATLAS_H
+#define LSW_CLIENT_COLLECT_PAGES_ATLAS_H
 
 /* One page of the output, composited from its mappings. */
 

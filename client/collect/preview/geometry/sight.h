@@ -1,11 +1,11 @@
-#ifndef LSW_CLIENT_COLLECT_PREVIEW_SIGHT_H
-#define LSW_CLIENT_COLLECT_PREVIEW_SIGHT_H
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_SIGHT_H
+#define LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_SIGHT_H
 
 /* What a camera has before it: the faces in its view, sorted into strips of the picture. None of
  * this depends on the light. */
 
-#include "client/collect/preview/raster.h"
-#include "client/collect/preview/triangles.h"
+#include "client/collect/preview/geometry/raster.h"
+#include "client/collect/preview/geometry/triangles.h"
 #include "protocol/scene/material.h"
 
 enum {

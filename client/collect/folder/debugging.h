@@ -1,10 +1,10 @@
-#ifndef LSW_CLIENT_COLLECT_DEBUGGING_H
-#define LSW_CLIENT_COLLECT_DEBUGGING_H
+#ifndef LSW_CLIENT_COLLECT_FOLDER_DEBUGGING_H
+#define LSW_CLIENT_COLLECT_FOLDER_DEBUGGING_H
 
 /* Files that explain a bake: the debug texel, and each mapping as an image. */
 
-#include "client/collect/atlas.h"
-#include "client/collect/draft.h"
+#include "client/collect/folder/draft.h"
+#include "client/collect/pages/atlas.h"
 
 /** Writes debug_texel.json and debug_texel.obj. */
 lsw_status lsw_write_debug_texel(lsw_draft *draft, const lsw_description *description,

@@ -1,10 +1,10 @@
-#ifndef LSW_CLIENT_COLLECT_PREVIEW_SKETCH_H
-#define LSW_CLIENT_COLLECT_PREVIEW_SKETCH_H
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_SKETCH_H
+#define LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_SKETCH_H
 
 /* A scene of any size as a thousand or two triangles, so that many viewpoints can be tried. Large
  * triangles stay as they are, and each stretch of small ones becomes one patch. */
 
-#include "client/collect/preview/triangles.h"
+#include "client/collect/preview/geometry/triangles.h"
 
 typedef struct lsw_patch {
     vec3s corners[3];            /* counter-clockwise from the front */

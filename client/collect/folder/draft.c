@@ -1,4 +1,4 @@
-#include "client/collect/draft.h"
+#include "client/collect/folder/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "client/collect/atlas.h"
+#include "client/collect/pages/atlas.h"
 
 #include <stdlib.h>
 #include <string.h>

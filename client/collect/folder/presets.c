@@ -1,4 +1,4 @@
-#include "client/collect/presets.h"
+#include "client/collect/folder/presets.h"
 
 #include <stdlib.h>
 

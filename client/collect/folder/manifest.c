@@ -1,4 +1,4 @@
-#include "client/collect/manifest.h"
+#include "client/collect/folder/manifest.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#ifndef LSW_CLIENT_COLLECT_PREVIEW_TRIANGLES_H
-#define LSW_CLIENT_COLLECT_PREVIEW_TRIANGLES_H
+#ifndef LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_TRIANGLES_H
+#define LSW_CLIENT_COLLECT_PREVIEW_GEOMETRY_TRIANGLES_H
 
 /* Walks a bake's triangles, each with its material and its place in the lightmaps. */
 
-#include "client/collect/atlas.h"
+#include "client/collect/pages/atlas.h"
 
 typedef struct lsw_baked_triangle {
     uint32_t instance, index, material;

@@ -1,4 +1,4 @@
-#include "client/collect/preview/triangles.h"
+#include "client/collect/preview/geometry/triangles.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#ifndef LSW_CLIENT_COLLECT_DRAFT_H
-#define LSW_CLIENT_COLLECT_DRAFT_H
+#ifndef LSW_CLIENT_COLLECT_FOLDER_DRAFT_H
+#define LSW_CLIENT_COLLECT_FOLDER_DRAFT_H
 
 /* New output files wait in a hidden folder inside the output folder, and are moved out together.
  * A manifest lists the files of its bake, which are the only ones that a later bake removes. */

@@ -2,12 +2,12 @@
  * best shows many different lit surfaces, none of them close up: a room's outside is a few plain
  * walls, so its inside wins, while a place that is not enclosed is shown from outside. */
 
-#include "client/collect/preview/viewpoint.h"
+#include "client/collect/preview/geometry/viewpoint.h"
 
 #include <stdlib.h>
 
-#include "client/collect/preview/raster.h"
-#include "client/collect/preview/sketch.h"
+#include "client/collect/preview/geometry/raster.h"
+#include "client/collect/preview/geometry/sketch.h"
 #include "common/hash.h"
 
 #define ASPECT_RATIO (16.0F / 9)

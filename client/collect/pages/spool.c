@@ -1,4 +1,4 @@
-#include "client/collect/spool.h"
+#include "client/collect/pages/spool.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
-#include "client/collect/kept.h"
+#include "client/collect/folder/kept.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/collect/draft.h"
+#include "client/collect/folder/draft.h"
 #include "common/file.h"
 #include "common/guid.h"
 

@@ -1,5 +1,5 @@
-#ifndef LSW_CLIENT_COLLECT_SPOOL_H
-#define LSW_CLIENT_COLLECT_SPOOL_H
+#ifndef LSW_CLIENT_COLLECT_PAGES_SPOOL_H
+#define LSW_CLIENT_COLLECT_PAGES_SPOOL_H
 
 /* A job's `tmap` channels in a nameless file. Small mappings that share a channel may lie on any
  * pages, so each channel is fetched once and each mapping read back when its page is made. */

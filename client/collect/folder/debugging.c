@@ -1,4 +1,4 @@
-#include "client/collect/debugging.h"
+#include "client/collect/folder/debugging.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "client/collect/preview/sketch.h"
+#include "client/collect/preview/geometry/sketch.h"
 
 #include <stdlib.h>
 

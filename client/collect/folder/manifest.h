@@ -1,11 +1,11 @@
-#ifndef LSW_CLIENT_COLLECT_MANIFEST_H
-#define LSW_CLIENT_COLLECT_MANIFEST_H
+#ifndef LSW_CLIENT_COLLECT_FOLDER_MANIFEST_H
+#define LSW_CLIENT_COLLECT_FOLDER_MANIFEST_H
 
 /* The parts of manifest.json that describe the scene. */
 
 #include <jansson.h>
 
-#include "client/collect/atlas.h"
+#include "client/collect/pages/atlas.h"
 
 json_t *lsw_manifest_mappings(const lsw_description *description, const lsw_mapping_facts *facts);
 json_t *lsw_manifest_lights(const lsw_description *description);

@@ -1,4 +1,4 @@
-#include "client/collect/preview/raster.h"
+#include "client/collect/preview/geometry/raster.h"
 
 #include <stdlib.h>
 
