@@ -161,6 +161,10 @@ static void succeed(lsw_scheduler *scheduler, const lsw_attempt *attempt, const 
     cancel_rivals(scheduler, job, attempt->task);
     learn_pace(job, attempt->task, agent, event->busy_ms);
     standing->streak = 0;
+    if (!standing->warm) {
+        job->cold_ms += event->setup_ms;
+        job->cold_starts++;
+    }
     standing->warm = true;
     agent->strikes = 0;
     if (job->tasks[attempt->task].trouble != 0) {

@@ -104,6 +104,7 @@ static void review_job(lsw_scheduler *scheduler, lsw_scheduled_job *job, bool an
         return;
     }
     lsw_wake_by(scheduler, deadline_ms);
+    job->left_ms = 0;
     if (needs_pin(job)) {
         pin(scheduler, job);
     }
@@ -165,7 +166,7 @@ static bool assign_from(lsw_scheduler *scheduler, lsw_scheduled_job *job, lsw_ag
     }
     uint32_t task = lsw_task_take_fresh(job);
     if (task != LSW_NO_TASK) {
-        lsw_attempt_assign(scheduler, agent, job, task, 0);
+        lsw_attempt_assign(scheduler, lsw_place(scheduler, job, task, agent), job, task, 0);
     }
     return task != LSW_NO_TASK;
 }

@@ -191,11 +191,7 @@ static double remaining_ms(const lsw_scheduled_job *job, const census *found)
     if (job->pace.cost <= 0 || found->running == 0) {
         return -1;
     }
-    double work_ms = 0;
-    for (uint32_t stage = 0; stage < job->traits.graph->stage_count; stage++) {
-        work_ms += LSW_MAX(job->costs_left[stage], 0) * lsw_stage_ms_per_cost(job, stage);
-    }
-    return work_ms / found->speed;
+    return lsw_job_work_left_ms(job) / found->speed;
 }
 
 bool lsw_scheduler_outlook(const lsw_scheduler *scheduler, lsw_job_id id, lsw_job_outlook *outlook)

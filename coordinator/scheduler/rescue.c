@@ -7,9 +7,9 @@
 #include "coordinator/scheduler/state.h"
 
 enum {
-    MIN_GAIN_MS = 100,     /* for which a duplicate is worth its work */
-    COLD_START_MS = 500,   /* allowed for starting a worker and loading its inputs */
-    RECHECK_MS = 50,       /* while a straggler may yet appear */
+    MIN_GAIN_MS = 10, /* for which a duplicate is worth its work */
+    RECHECKS = 8,     /* in the time of a task that may yet straggle */
+    MAX_RECHECK_MS = 1000,
     ATTEMPTS_PER_MS = 100, /* a search of this many buys a millisecond of rest */
 };
 
@@ -28,18 +28,6 @@ static double expected_ms(const lsw_attempt *attempt, const lsw_scheduled_agent 
     return lsw_task_expected_ms(attempt->job, attempt->task, agent);
 }
 
-/** One that is overdue is taken to need as long again as it is late. */
-static double running_left_ms(const lsw_scheduler *scheduler, const lsw_attempt *attempt,
-                              const lsw_scheduled_agent *agent, lsw_agent_number number)
-{
-    double expected = expected_ms(attempt, agent);
-    double elapsed = (double)(scheduler->now_ms - attempt->started_ms);
-    if (!attempt->job->standings.items[number].warm) {
-        elapsed = LSW_MAX(elapsed - COLD_START_MS, 0);
-    }
-    return elapsed < expected ? expected - elapsed : elapsed - expected;
-}
-
 static void list_laggards(const lsw_scheduler *scheduler, lsw_agent_number number,
                           laggard_list *laggards)
 {
@@ -50,15 +38,13 @@ static void list_laggards(const lsw_scheduler *scheduler, lsw_agent_number numbe
         const lsw_scheduled_job *job = attempt->job;
         const lsw_task_graph *graph = job->traits.graph;
         bool started = attempt->marks & LSW_MARK_STARTED;
-        double own_ms = started ? running_left_ms(scheduler, attempt, agent, number)
-                                : expected_ms(attempt, agent);
+        double own_ms = lsw_attempt_left_ms(scheduler, attempt, number);
         double left_ms = own_ms + (started ? 0 : backlog_ms / agent->traits->threads);
         backlog_ms += own_ms;
         bool has_measure = job->paces[graph->stages[attempt->task]].cost > 0;
         if (job->tasks[attempt->task].attempts == 1 && !(attempt->marks & LSW_MARK_ALONE) &&
             (!started || has_measure)) {
-            double after = job->tasks[attempt->task].rank - graph->costs[attempt->task];
-            double after_ms = job->pace.cost > 0 ? after * job->pace.ms / job->pace.cost : 0;
+            double after_ms = lsw_task_chain_after_ms(job, attempt->task);
             LSW_PUSH(laggards, (laggard){number, job, attempt->task, left_ms, left_ms + after_ms});
         }
     }
@@ -88,7 +74,7 @@ static bool is_worth_taking(const lsw_scheduler *scheduler, const laggard *late,
     if (!(attempt->marks & LSW_MARK_STARTED)) {
         return here_ms < late->left_ms;
     }
-    here_ms += attempt->job->standings.items[number].warm ? 0 : COLD_START_MS;
+    here_ms += lsw_cold_start_ms(attempt->job, number);
     return here_ms * 1.2 + MIN_GAIN_MS < late->left_ms;
 }
 
@@ -130,7 +116,8 @@ static void offer(lsw_scheduler *scheduler, const laggard *late)
             take_over(scheduler, late->agent, index, number);
             return;
         }
-        lsw_wake_by(scheduler, scheduler->now_ms + RECHECK_MS);
+        double rest_ms = LSW_MAX(expected_ms(attempt, holder) / RECHECKS, MIN_GAIN_MS);
+        lsw_wake_by(scheduler, scheduler->now_ms + (uint64_t)LSW_MIN(rest_ms, MAX_RECHECK_MS));
         if (attempt->job->standings.items[number].warm) {
             return; /* the rest are slower still */
         }

@@ -63,7 +63,7 @@ typedef enum lsw_event_kind {
     LSW_EVENT_JOB_ADDED,      /* job, job_traits */
     LSW_EVENT_JOB_WITHDRAWN,  /* job */
     LSW_EVENT_ATTEMPT_KEPT,   /* agent, job, task, attempt: held since an earlier connection */
-    LSW_EVENT_ATTEMPT_ENDED,  /* agent, job, task, attempt, end, busy_ms */
+    LSW_EVENT_ATTEMPT_ENDED,  /* agent, job, task, attempt, end, both times */
     LSW_EVENT_CACHE_MISSED,   /* job, task: one answer to LSW_EFFECT_PROBE */
     LSW_EVENT_COMMITTED,      /* job, task: the other, and the answer to LSW_EFFECT_COMMIT */
     LSW_EVENT_COMMIT_FAILED,  /* job, task: it is to run again */
@@ -77,7 +77,7 @@ typedef struct lsw_event {
     uint32_t task;
     uint32_t attempt;
     lsw_attempt_end end;
-    double busy_ms;
+    double busy_ms, setup_ms; /* the second is for its inputs and its worker's start */
     const lsw_agent_traits *agent_traits;
     const lsw_job_traits *job_traits;
 } lsw_event;

@@ -82,7 +82,10 @@ typedef struct lsw_scheduled_job {
     LSW_LIST(lsw_trouble) troubles;
     LSW_LIST(lsw_standing) standings; /* by agent number */
     lsw_pace *paces, pace;            /* by stage, and over all, for an agent of slowness 1 */
-    double *costs_left;               /* by stage */
+    double cold_ms;                   /* that agents' first attempts spent on setting up */
+    uint32_t cold_starts;
+    double left_ms;     /* with all its agents to itself; 0 until this dispatch needs it */
+    double *costs_left; /* by stage */
 } lsw_scheduled_job;
 
 typedef struct lsw_attempt {
@@ -130,6 +133,9 @@ uint32_t lsw_task_take_fresh(lsw_scheduled_job *job);
 lsw_trouble *lsw_task_trouble(lsw_scheduled_job *job, uint32_t task);
 /** Negative while no task of the job has finished. */
 double lsw_stage_ms_per_cost(const lsw_scheduled_job *job, uint32_t stage);
+/** For one thread of a typical agent: all that is not done, and the chain that waits for `task`. */
+double lsw_job_work_left_ms(const lsw_scheduled_job *job);
+double lsw_task_chain_after_ms(const lsw_scheduled_job *job, uint32_t task);
 double lsw_task_expected_ms(const lsw_scheduled_job *job, uint32_t task,
                             const lsw_scheduled_agent *agent);
 
@@ -153,6 +159,19 @@ void lsw_attempt_kept(lsw_scheduler *scheduler, lsw_scheduled_job *job, const ls
 void lsw_attempt_ended(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event);
 void lsw_scheduler_end_job(lsw_scheduler *scheduler, lsw_scheduled_job *job, lsw_job_ending ending,
                            uint32_t task);
+
+/* forecast.c: when work will end. */
+
+/** For an agent to start the job's worker and load its inputs, going by those that have. */
+double lsw_cold_start_ms(const lsw_scheduled_job *job, lsw_agent_number agent);
+/** Without any wait for a thread. One that is overdue is taken to need as long again as it is late.
+ */
+double lsw_attempt_left_ms(const lsw_scheduler *scheduler, const lsw_attempt *attempt,
+                           lsw_agent_number agent);
+/** `asking`, unless the task would delay its job's end there and another agent would finish it
+ * sooner. */
+lsw_agent_number lsw_place(const lsw_scheduler *scheduler, lsw_scheduled_job *job, uint32_t task,
+                           lsw_agent_number asking);
 
 /* dispatch.c and rescue.c: who gets what next. */
 

@@ -118,6 +118,21 @@ double lsw_stage_ms_per_cost(const lsw_scheduled_job *job, uint32_t stage)
     return pace->cost > 0 ? pace->ms / pace->cost : -1;
 }
 
+double lsw_job_work_left_ms(const lsw_scheduled_job *job)
+{
+    double work_ms = 0;
+    for (uint32_t stage = 0; stage < job->traits.graph->stage_count; stage++) {
+        work_ms += LSW_MAX(job->costs_left[stage], 0) * lsw_stage_ms_per_cost(job, stage);
+    }
+    return work_ms;
+}
+
+double lsw_task_chain_after_ms(const lsw_scheduled_job *job, uint32_t task)
+{
+    double cost = job->tasks[task].rank - job->traits.graph->costs[task];
+    return job->pace.cost > 0 ? cost * job->pace.ms / job->pace.cost : 0;
+}
+
 double lsw_task_expected_ms(const lsw_scheduled_job *job, uint32_t task,
                             const lsw_scheduled_agent *agent)
 {

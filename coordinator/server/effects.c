@@ -213,7 +213,8 @@ static bool report(lsw_server *server, const lsw_member *member, const lsw_resul
                        result->id.task,
                        result->id.number,
                        ends[result->outcome],
-                       .busy_ms = (double)LSW_MAX(result->times.work_us, 1) / 1000};
+                       .busy_ms = (double)LSW_MAX(result->times.work_us, 1) / 1000,
+                       (double)(result->times.download_us + result->times.setup_us) / 1000};
     cause why = {result, member->label, false};
     step(server, &event, &why);
     return why.is_committing;

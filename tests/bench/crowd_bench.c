@@ -24,6 +24,7 @@ enum {
     PARAMETER_BYTES = 64,
     TASK_MS = 8000,
     TICK_MS = 10,
+    DIALS_AT_ONCE = 16, /* since this one loop makes every handshake */
     STATE_MS = 1000,
     LISTINGS = 41,
 };
@@ -35,12 +36,14 @@ typedef struct held_task {
 
 typedef struct extra {
     lsw_link *link;
+    bool welcomed;
     LSW_LIST(held_task) held;
 } extra;
 
 typedef struct crowd {
     uv_loop_t loop;
     uv_timer_t tick;
+    lsw_key key;
     uint64_t ticks;
     atomic_bool leaving;
     extra agents[AGENTS];
@@ -50,6 +53,7 @@ static void on_message(void *context, const lsw_message *message)
 {
     extra *self = context;
     if (message->type == LSW_MSG_WELCOME) {
+        self->welcomed = true;
         lsw_link_set_heartbeat(self->link, message->welcome.heartbeat_ms, 0);
     }
     for (size_t i = 0; message->type == LSW_MSG_TASKS && i < message->tasks.count; i++) {
@@ -64,6 +68,21 @@ static void on_close(void *context, const lsw_error *why)
     extra *self = context;
     free(self->held.items);
     *self = (extra){0};
+}
+
+static void dial(crowd *self, extra *agent)
+{
+    char *name = lsw_format("node%td", agent - self->agents);
+    lsw_hello hello = {.is_agent = true,
+                       .name = name,
+                       .group = "default",
+                       .instance = lsw_guid_random(),
+                       .threads = THREADS,
+                       .workers = {&(lsw_worker_offer){"work", "1", "any"}, 1}};
+    agent->link = lsw_link_dial(&self->loop, lsw_address_or_default(NULL), &self->key,
+                                (lsw_link_handler){agent, NULL, on_message, on_close});
+    lsw_link_send(agent->link, &(lsw_message){LSW_MSG_HELLO, .hello = hello});
+    free(name);
 }
 
 static void finish_task(extra *self)
@@ -93,17 +112,19 @@ static void on_tick(uv_timer_t *tick)
     crowd *self = tick->data;
     bool leaving = self->leaving;
     self->ticks++;
-    for (size_t i = 0; i < AGENTS; i++) {
+    for (size_t i = 0, dials = 0; i < AGENTS; i++) {
         extra *agent = &self->agents[i];
-        if (agent->link != NULL && leaving) {
+        uint64_t own_ms = (self->ticks + i) * TICK_MS;
+        if (leaving && agent->link != NULL) {
             lsw_link_close(agent->link, NULL);
-            continue;
-        }
-        if (agent->held.count > 0 && (self->ticks + i) % (TASK_MS / THREADS / TICK_MS) == 0) {
-            finish_task(agent);
-        }
-        if (agent->link != NULL && (self->ticks + i) % (STATE_MS / TICK_MS) == 0) {
+        } else if (!agent->welcomed) {
+            if (!leaving && ++dials <= DIALS_AT_ONCE && agent->link == NULL) {
+                dial(self, agent);
+            }
+        } else if (own_ms % STATE_MS == 0) {
             send_state(agent);
+        } else if (agent->held.count > 0 && own_ms % (TASK_MS / THREADS) == TICK_MS) {
+            finish_task(agent);
         }
     }
     if (leaving) {
@@ -120,28 +141,13 @@ static void *play(void *context)
 
 static crowd *gather_crowd(void)
 {
-    lsw_key key;
     lsw_error error;
-    ASSERT_OK(lsw_key_load(NULL, &key, &error));
     crowd *self = lsw_alloc(1, sizeof *self);
+    ASSERT_OK(lsw_key_load(NULL, &self->key, &error));
     uv_loop_init(&self->loop);
     uv_timer_init(&self->loop, &self->tick);
     self->tick.data = self;
     uv_timer_start(&self->tick, on_tick, TICK_MS, TICK_MS);
-    for (size_t i = 0; i < AGENTS; i++) {
-        extra *agent = &self->agents[i];
-        char *name = lsw_format("node%zu", i);
-        lsw_hello hello = {.is_agent = true,
-                           .name = name,
-                           .group = "default",
-                           .instance = lsw_guid_random(),
-                           .threads = THREADS,
-                           .workers = {&(lsw_worker_offer){"work", "1", "any"}, 1}};
-        agent->link = lsw_link_dial(&self->loop, lsw_address_or_default(NULL), &key,
-                                    (lsw_link_handler){agent, NULL, on_message, on_close});
-        lsw_link_send(agent->link, &(lsw_message){LSW_MSG_HELLO, .hello = hello});
-        free(name);
-    }
     return self;
 }
 
@@ -204,7 +210,9 @@ START_TEST(a_thousand_agents_and_a_million_tasks)
     crowd *agents = gather_crowd();
     pthread_t player;
     ck_assert_int_eq(pthread_create(&player, NULL, play, agents), 0);
-    EVENTUALLY(farm_figure(client, "agents") == AGENTS)
+    while (farm_figure(client, "agents") < AGENTS) {
+        uv_sleep(200);
+    }
     uint64_t began_ns = uv_hrtime();
     for (int job = 0; job < JOBS; job++) {
         submit(client, (QUEUED + SPARE) / JOBS);

@@ -1,7 +1,8 @@
 /* Replays a real bake, with its tasks' dependencies and recorded times, through the real scheduler
  * on simulated agents of uneven speed. The scheduler knows only what it would on a farm: the plan's
  * estimates, and the times that agents report. LIGHTSWARM_STORE=DIR replays the last job of that
- * store instead of baking the demo. */
+ * store instead of baking the demo. Fetching and loading the scene on each agent is not simulated.
+ */
 
 #include <math.h>
 #include <stdio.h>
@@ -14,7 +15,6 @@
 enum {
     AGENTS = 200,
     FARMS = 9,
-    JOB = 1,
 };
 
 #define SPEED_RANGE 4.0 /* the quickest agent against the slowest */
@@ -23,7 +23,7 @@ enum {
 
 typedef struct recording {
     lsw_live_job *job;
-    double *times_ms; /* of each task, without set-up */
+    double *times_ms; /* of each task */
 } recording;
 
 static recording read_recording(const char *store)
@@ -37,8 +37,8 @@ static recording read_recording(const char *store)
     const lsw_job_record *record = &self.job->record;
     self.times_ms = lsw_alloc(record->tasks, sizeof *self.times_ms);
     sqlite3_stmt *row =
-        LSW_QUERY(db, "SELECT task, work FROM attempts WHERE job = ? AND outcome = ?", LSW_INT(id),
-                  LSW_INT(LSW_ATTEMPT_DONE));
+        LSW_QUERY(db, "SELECT task, setup + work FROM attempts WHERE job = ? AND outcome = ?",
+                  LSW_INT(id), LSW_INT(LSW_ATTEMPT_DONE));
     while (lsw_db_next(db, row) != NULL) {
         self.times_ms[lsw_row_number(row, 0)] = (double)lsw_row_number(row, 1) / 1000;
     }
@@ -124,6 +124,7 @@ typedef struct farm {
     const recording *real;
     lsw_scheduler *scheduler;
     double now_ms;
+    lsw_job_id job;
     bool done;
     machine machines[AGENTS];
     LSW_LIST(happening) pending;
@@ -138,7 +139,7 @@ static void step(farm *self, lsw_event event)
         const lsw_effect *effect = &self->effects.items[i];
         happening next = {self->now_ms + LINK_MS,
                           ARRIVES,
-                          {LSW_EVENT_ATTEMPT_ENDED, effect->agent, JOB, effect->task,
+                          {LSW_EVENT_ATTEMPT_ENDED, effect->agent, effect->job, effect->task,
                            .attempt = effect->attempt}};
         if (effect->kind == LSW_EFFECT_CANCEL) {
             next.kind = IS_REVOKED;
@@ -149,6 +150,7 @@ static void step(farm *self, lsw_event event)
         } else if (effect->kind != LSW_EFFECT_RUN) {
             ck_assert(effect->kind == LSW_EFFECT_JOB_ENDED && effect->ending == LSW_ENDING_DONE);
             self->done = true;
+            continue;
         }
         LSW_PUSH(&self->pending, next);
     }
@@ -216,11 +218,28 @@ static void advance(farm *self)
     }
 }
 
+static double run_job(farm *self)
+{
+    static const lsw_job_spec spec = {.worker = "work"};
+    lsw_job_traits job = {&spec, "desk", .graph = &self->real->job->tasks.graph};
+    double began_ms = self->now_ms;
+    step(self, (lsw_event){LSW_EVENT_JOB_ADDED, .job = ++self->job, .job_traits = &job});
+    step(self, (lsw_event){.kind = LSW_EVENT_DISPATCH});
+    for (self->done = false; !self->done;) {
+        advance(self);
+    }
+    double took_ms = self->now_ms - began_ms;
+    while (self->pending.count > 0) {
+        advance(self);
+    }
+    return took_ms;
+}
+
 typedef struct outcome {
-    double took_ms, ideal_ms, shared_ms;
+    double first_ms, second_ms, ideal_ms, shared_ms;
 } outcome;
 
-static outcome replay(const recording *real, double work_ms, uint64_t seed)
+static void add_replay(const recording *real, double work_ms, uint64_t seed, outcome *mean)
 {
     static const lsw_worker_offer worker = {"work", "1", "any"};
     static const lsw_agent_traits traits = {"node", "default", "rack", 1, &worker, 1};
@@ -234,20 +253,16 @@ static outcome replay(const recording *real, double work_ms, uint64_t seed)
         best_speed = fmax(best_speed, speed);
         step(&self, (lsw_event){LSW_EVENT_AGENT_JOINED, number, .agent_traits = &traits});
     }
-    lsw_job_spec spec = {.worker = "work"};
-    lsw_job_traits job = {&spec, "desk", .graph = &real->job->tasks.graph};
-    step(&self, (lsw_event){LSW_EVENT_JOB_ADDED, .job = JOB, .job_traits = &job});
-    step(&self, (lsw_event){.kind = LSW_EVENT_DISPATCH});
-    while (!self.done) {
-        advance(&self);
-    }
+    mean->first_ms += run_job(&self) / FARMS;
+    mean->second_ms += run_job(&self) / FARMS;
+    mean->ideal_ms += ideal_ms(real, total_speed, best_speed) / FARMS;
+    mean->shared_ms += work_ms / total_speed / FARMS;
     for (size_t i = 0; i < AGENTS; i++) {
         free(self.machines[i].tasks.items);
     }
     free(self.pending.items);
     free(self.effects.items);
     lsw_scheduler_free(self.scheduler);
-    return (outcome){self.now_ms, ideal_ms(real, total_speed, best_speed), work_ms / total_speed};
 }
 
 START_TEST(a_real_bake_on_simulated_agents)
@@ -265,24 +280,21 @@ START_TEST(a_real_bake_on_simulated_agents)
     }
     outcome mean = {0};
     for (uint64_t seed = 1; seed <= FARMS; seed++) {
-        outcome one = replay(&real, work_ms, seed);
-        mean.took_ms += one.took_ms / FARMS;
-        mean.ideal_ms += one.ideal_ms / FARMS;
-        mean.shared_ms += one.shared_ms / FARMS;
+        add_replay(&real, work_ms, seed, &mean);
     }
-    printf(
-        "%lu tasks and %.1f s of work, on %d simulated agents whose speeds span %.0fx; mean of %d "
-        "farms\n"
-        "  the job takes %.0f ms, and no schedule of its graph takes under %.0f ms: %.0f%% of "
-        "ideal (target 90%%)\n"
-        "  the work alone, evenly shared with no dependencies, would take %.0f ms: %.0f%%\n",
-        real.job->record.tasks, work_ms / 1000, AGENTS, SPEED_RANGE, FARMS, mean.took_ms,
-        mean.ideal_ms, 100 * mean.ideal_ms / mean.took_ms, mean.shared_ms,
-        100 * mean.shared_ms / mean.took_ms);
+    printf("%lu tasks, %.0f s of work, on %d simulated agents %.0fx apart; mean of %d farms\n"
+           "  ideal, which no schedule of these dependencies beats: %.0f ms\n"
+           "  as a new farm's first job: %.0f ms, %.1f%% of ideal\n"
+           "  once agents' speeds are known: %.0f ms, %.1f%% of ideal (target 90%%)\n"
+           "  the work shared evenly, with no dependencies: %.0f ms, %.1f%% of that time\n",
+           real.job->record.tasks, work_ms / 1000, AGENTS, SPEED_RANGE, FARMS, mean.ideal_ms,
+           mean.first_ms, 100 * mean.ideal_ms / mean.first_ms, mean.second_ms,
+           100 * mean.ideal_ms / mean.second_ms, mean.shared_ms,
+           100 * mean.shared_ms / mean.second_ms);
     fflush(stdout);
     lsw_live_job_release(real.job);
     free(real.times_ms);
-    ck_assert_msg(mean.ideal_ms >= 0.9 * mean.took_ms, "the target was missed");
+    ck_assert_msg(mean.ideal_ms >= 0.9 * mean.second_ms, "the target was missed");
 }
 END_TEST
 

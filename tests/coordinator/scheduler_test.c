@@ -261,6 +261,23 @@ START_TEST(a_straggler_is_duplicated_once_and_never_stopped_until_one_wins)
 }
 END_TEST
 
+START_TEST(a_last_task_waits_for_a_quick_agent_rather_than_start_on_a_slow_one)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){0});
+    join(self, 1, (lsw_agent_traits){0});
+    submit(self, 1, 5, (lsw_job_spec){0});
+    lsw_effect quick = take(self, LSW_EFFECT_RUN, 0), slow = take(self, LSW_EFFECT_RUN, 1);
+    lsw_event ended = {LSW_EVENT_ATTEMPT_ENDED, 0, 1, quick.task, quick.attempt, .busy_ms = 100};
+    step(self, ended);
+    self->effects.count = 0;
+    ended = (lsw_event){LSW_EVENT_ATTEMPT_ENDED, 1, 1, slow.task, slow.attempt, .busy_ms = 2000};
+    step(self, ended);
+    dispatch(self);
+    ck_assert(has(self, LSW_EFFECT_RUN, 0) && !has(self, LSW_EFFECT_RUN, 1));
+}
+END_TEST
+
 START_TEST(after_a_crash_its_tasks_retry_alone_and_only_a_lone_failure_counts)
 {
     trial *self = set_up();
@@ -345,6 +362,7 @@ TEST_SUITE(scheduler_test, a_higher_priority_takes_every_place_that_comes_free,
            a_reproducible_job_keeps_to_the_profile_with_the_most_threads,
            a_healthy_task_that_runs_for_an_hour_is_left_alone,
            a_straggler_is_duplicated_once_and_never_stopped_until_one_wins,
+           a_last_task_waits_for_a_quick_agent_rather_than_start_on_a_slow_one,
            after_a_crash_its_tasks_retry_alone_and_only_a_lone_failure_counts,
            a_broken_job_sets_no_agent_aside,
            an_agent_that_fails_what_others_finish_is_set_aside_for_a_while,
