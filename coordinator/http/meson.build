@@ -15,7 +15,8 @@ program_sources += custom_target(
     '--at', '/jobs/',
     files(
       'pages/jobs/channels.js', 'pages/jobs/history.js', 'pages/jobs/job.html', 'pages/jobs/job.js',
-      'pages/jobs/log.js', 'pages/jobs/painter.js', 'pages/jobs/timeline.js',
+      'pages/jobs/log.js', 'pages/jobs/painter.js', 'pages/jobs/strips.js',
+      'pages/jobs/timeline.js',
     ),
   ],
 )

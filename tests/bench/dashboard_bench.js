@@ -83,8 +83,6 @@ test('the dashboard stays quick', async (t) => {
       }
     }, frames),
   );
-  await page.goto(farm.url);
-  await page.getByText('node-1', { exact: true }).waitFor();
 
   const met = [
     report('the page, while the job runs', live.busy, 'the job', live.clock, 0.25),

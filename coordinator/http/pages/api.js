@@ -69,6 +69,8 @@ import { badge } from './parts.js';
 
 const PATIENCE_MS = 10000;
 const RETRY_MS = 2000;
+const REST_FACTOR = 4;
+const MAX_REST_MS = 5000;
 
 /** The coordinator's clock at its last answer, in seconds since 1970. */
 export let now = 0;
@@ -128,16 +130,20 @@ function showConnection(outage) {
 }
 
 /**
- * Calls `update` for as long as the page is open and in sight, one call at a time, so that a slow
- * browser asks less often instead of falling behind.
- * @param {() => Promise<number>} update Gives the milliseconds until the next call, or Infinity.
+ * Calls `update` for as long as the page is open and in sight, one call at a time. A slow call
+ * earns a longer rest, so that a large job or a busy coordinator is asked less often.
+ * @param {() => Promise<number>} update Gives the least milliseconds until the next call: 0 while
+ *   it is catching up, and Infinity to stop.
  */
 export async function keepUpdating(update) {
   for (let pause = 0; pause < Infinity;) {
     await new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), pause));
     pause = RETRY_MS;
     try {
+      const began = performance.now();
       pause = await update();
+      const rest = Math.min(REST_FACTOR * (performance.now() - began), MAX_REST_MS);
+      pause = pause > 0 ? Math.max(pause, rest) : 0;
       showConnection(null);
     } catch (error) {
       if (error instanceof Refusal) {

@@ -24,6 +24,20 @@ import { get } from '../api.js';
 
 /** @typedef {{name: string, seconds: number, tasks: number}} Cost */
 
+/** @typedef {[number, number, string, boolean, boolean, string, string, string, ...number[]]} Row */
+
+/**
+ * @param {Row} row
+ * @returns {Attempt}
+ */
+function attemptOf([, task, outcome, retry, duplicate, stage, subject, agent, lane, ...us]) {
+  const [start, download, setup, work, upload] = us.map((time) => time / 1e6);
+  return {
+    task, outcome, retry, duplicate, stage, subject, agent, lane,
+    start, download, setup, work, upload,
+  };
+}
+
 /** @param {Attempt} attempt */
 export function endOf({ start, setup, work }) {
   return start + setup + work;
@@ -52,43 +66,21 @@ export class History {
   #serial = -1;
 
   /**
-   * Reads a page of what is new, and returns whether there is more.
+   * Reads some pages of what is new, and returns whether there is more.
    * @param {number} job
-   * @returns {Promise<boolean>}
+   * @param {number} pages
    */
-  async read(job) {
-    const { rows, more } = await get(`jobs/${job}/attempts?after=${this.#serial}`);
-    for (const [
-      serial,
-      task,
-      outcome,
-      retry,
-      duplicate,
-      stage,
-      subject,
-      agent,
-      lane,
-      ...us
-    ] of rows) {
-      const [start, download, setup, work, upload] = us.map((/** @type {number} */ t) => t / 1e6);
-      this.#serial = serial;
-      this.#add({
-        task,
-        outcome,
-        retry,
-        duplicate,
-        stage,
-        subject,
-        agent,
-        lane,
-        start,
-        download,
-        setup,
-        work,
-        upload,
-      });
+  async read(job, pages) {
+    for (let page = 0; page < pages; page++) {
+      /** @type {{rows: Row[], more: boolean}} */
+      const { rows, more } = await get(`jobs/${job}/attempts?after=${this.#serial}`);
+      rows.forEach((row) => this.#add(attemptOf(row)));
+      this.#serial = rows.at(-1)?.[0] ?? this.#serial;
+      if (!more) {
+        return false;
+      }
     }
-    return more;
+    return true;
   }
 
   /**

@@ -13,6 +13,7 @@ import { Timeline } from './timeline.js';
 /** @import {Attempt} from './history.js' */
 
 const COSTLIEST = 6;
+const PAGES_PER_UPDATE = 10;
 
 const id = Number(location.pathname.split('/').pop());
 const history = new History();
@@ -167,8 +168,10 @@ async function update() {
   if (shown !== undefined && shown.submitted !== job.submitted) {
     location.reload(); // Another store has taken this address.
   }
+  // The first page is shown at once. A large job is costly to sum up, so the rest come in runs.
+  const pages = shown === undefined ? 1 : PAGES_PER_UPDATE;
   shown = job;
-  const [moreAttempts, moreLog] = await Promise.all([history.read(id), log.read()]);
+  const [moreAttempts, moreLog] = await Promise.all([history.read(id, pages), log.read()]);
   history.setRunning(moreAttempts ? [] : job.running, now);
   showSummary(job);
   showCosts(job);

@@ -2,6 +2,7 @@
 
 import { duration } from '../format.js';
 import { endOf, hasFailed } from './history.js';
+import { drawStrips, MIN_SEPARATE_WIDTH, PHASES } from './strips.js';
 
 /** @import {Attempt, History} from './history.js' */
 
@@ -24,8 +25,6 @@ import { endOf, hasFailed } from './history.js';
 
 export const AXIS_HEIGHT = 22;
 
-const PHASES = ['transfer', 'setup', 'work'];
-const MIN_SEPARATE_WIDTH = 3;
 const MAX_LINKS = 200;
 
 /** @param {number} least */
@@ -71,7 +70,7 @@ export class Painter {
     const { bands, scroll, height, width, left } = this.#frame;
     const inSight = [...bands.values()].filter((b) => b.bottom > scroll && b.top < scroll + height);
     this.#eachTick((x) => this.#fill('line', x, AXIS_HEIGHT, 1, height));
-    inSight.forEach((band) => band.lanes.forEach((lane, i) => this.#paintLane(band, i, lane)));
+    this.#paintLanes(inSight);
     this.#pen.globalAlpha = 0.5;
     this.#history.running.forEach((attempt) => this.#paintWhole(attempt));
     this.#pen.globalAlpha = 1;
@@ -165,59 +164,28 @@ export class Painter {
     }
   }
 
-  /**
-   * Each column of pixels takes the phase that fills most of it. A transfer runs beside the lane's
-   * other tasks, so it shows only where the thread had nothing else to do.
-   * @param {Band} band
-   * @param {number} lane
-   * @param {Attempt[]} attempts
-   */
-  #paintLane({ agent }, lane, attempts) {
-    const { from, to, width, left } = this.#frame;
-    const cover = PHASES.map(() => new Float32Array(width + 12));
-    /** @type {(phase: number, start: number, seconds: number) => void} */
-    const add = (phase, start, seconds) => {
-      const [x0, x1] = [this.#x(start), this.#x(start + seconds)];
-      for (let column = Math.floor(x0); column < x1; column++) {
-        cover[phase][column] += Math.min(x1, column + 1) - Math.max(x0, column);
-      }
-    };
-    const unusual = [];
-    const gaps = new Set();
-    for (const attempt of attempts) {
-      const { start, download, setup, work, upload } = attempt;
-      const end = endOf(attempt);
-      if (end + upload >= from && start - download <= to) {
-        add(0, start - download, download);
-        add(1, start, setup);
-        add(2, start + setup, work);
-        add(0, end, upload);
-        if (
-          attempt.outcome !== 'done' ||
-          attempt.retry ||
-          this.#history.troubled.has(attempt.task)
-        ) {
-          unusual.push(attempt);
-        }
-        if ((end - start) * this.#scale > MIN_SEPARATE_WIDTH) {
-          gaps.add(Math.round(this.#x(end)) - 1);
+  /** @param {Band[]} bands */
+  #paintLanes(bands) {
+    const { from, to, left } = this.#frame;
+    const width = this.#frame.width - left;
+    const lanes = bands.flatMap((band) => band.lanes);
+    const tops = bands.flatMap(({ agent, lanes }) =>
+      lanes.map((_, lane) => this.#y({ agent, lane })),
+    );
+    const colours = PHASES.map((phase) => this.#colours[phase]);
+    const strips = drawStrips(lanes, { from, to, width }, colours);
+    this.#pen.imageSmoothingEnabled = false;
+    tops.forEach((y, row) =>
+      this.#pen.drawImage(strips, 0, row, width, 1, left, y, width, this.#barHeight),
+    );
+    const { troubled } = this.#history;
+    for (const attempts of lanes) {
+      for (const attempt of attempts) {
+        if (attempt.outcome !== 'done' || attempt.retry || troubled.has(attempt.task)) {
+          this.#paintWhole(attempt);
         }
       }
     }
-    const y = this.#y({ agent, lane });
-    for (let column = left, runStart = left, runPhase = -1; column <= width; column++) {
-      const [transfer, setup, work] = [cover[0][column], cover[1][column], cover[2][column]];
-      const idle = column === width || gaps.has(column) || transfer + setup + work === 0;
-      const waited = Math.min(transfer, 1 - setup - work);
-      const phase = idle ? -1 : waited > Math.max(setup, work) ? 0 : setup > work ? 1 : 2;
-      if (phase !== runPhase) {
-        if (runPhase >= 0) {
-          this.#fill(PHASES[runPhase], runStart, y, column - runStart, this.#barHeight);
-        }
-        [runStart, runPhase] = [column, phase];
-      }
-    }
-    unusual.forEach((attempt) => this.#paintWhole(attempt));
   }
 
   /** Joins each retry or copy to the attempt before it. */
