@@ -206,8 +206,8 @@ START_TEST(an_edit_uploads_only_what_it_changed)
     size_t light = bytes_submitted((edits){35, 0.7F, 120});
     size_t ball = bytes_submitted((edits){35, 0.6F, 120});
     ck_assert_uint_lt(light, whole / 20);
-    /* The statue's mesh and charts stay; the output's scene.glb goes again. */
-    ck_assert_uint_lt(ball, whole / 2);
+    /* The statue's mesh and charts stay, as does its part of scene.glb. */
+    ck_assert_uint_lt(ball, whole / 5);
 }
 END_TEST
 
