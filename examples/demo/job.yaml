@@ -1,6 +1,6 @@
 # The reading room that `./dev demo` bakes. make_scene.py models it.
 scene: room.glb
-samples: 160
+samples: 144
 bounces: 5
 texels_per_meter: 22
 sky:
@@ -10,9 +10,9 @@ lights:
   Lamp: {radius: 0.03}
 meshes:
   # Texels go where the sun draws its patterns.
-  Back wall: {texels_per_meter: 40}
+  Back wall: {texels_per_meter: 34}
   Rug: {texels_per_meter: 40}
-  Floor: {texels_per_meter: 30}
+  Floor: {texels_per_meter: 26}
   "Window *": {texels_per_meter: 14}
   "Curtain *": {texels_per_meter: 14}
   Beams: {texels_per_meter: 10}

@@ -258,7 +258,7 @@ def add_furniture(scene: Scene, paint: Palette) -> None:
         (disc(0.26, 0, 180).at(0, -0.34, 0), paint.navy),
     ]), (-1.13, 1.95, BACK))
     scene.place("Picture 2", picture(paint, [
-        (band(outline(r - 0.06, -0.34, 0.08), outline(r, -0.34, 0.08), 0), ink)
+        (band(outline(r - 0.08, -0.34, 0.08), outline(r, -0.34, 0.08), 0), ink)
         for r, ink in ((0.26, paint.mustard), (0.18, paint.clay), (0.1, paint.teal))
     ]), (-0.27, 1.95, BACK))
 
