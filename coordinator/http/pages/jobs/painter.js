@@ -25,7 +25,7 @@ import { drawStrips, MIN_SEPARATE_WIDTH, PHASES } from './strips.js';
 
 export const AXIS_HEIGHT = 22;
 
-const MAX_LINKS = 200;
+const MAX_LINKS = 100;
 
 /** @param {number} least */
 function tickStep(least) {
@@ -188,22 +188,20 @@ export class Painter {
     }
   }
 
-  /** Joins each retry or copy to the attempt before it. */
+  /** Joins the latest retries and copies to the attempts before them, where both are in sight. */
   #paintLinks() {
     const pen = this.#pen;
-    const middle = this.#barHeight / 2;
     for (const task of [...this.#history.troubled].slice(-MAX_LINKS)) {
-      this.#history.attemptsAt(task).forEach((attempt, i, all) => {
-        if (i > 0) {
-          const [x0, y0] = [
-            this.#x(Math.min(endOf(all[i - 1]), attempt.start)),
-            this.#y(all[i - 1]),
-          ];
-          const [x1, y1] = [this.#x(attempt.start), this.#y(attempt)];
-          pen.moveTo(x0, y0 + middle);
-          pen.bezierCurveTo(x0 + 8, y0 + middle, x1 - 8, y1 + middle, x1, y1 + middle);
+      const attempts = this.#history.attemptsAt(task);
+      for (let i = 1; i < attempts.length; i++) {
+        const [before, after] = [attempts[i - 1], attempts[i]];
+        const [x0, x1] = [this.#x(Math.min(endOf(before), after.start)), this.#x(after.start)];
+        const [y0, y1] = [before, after].map((attempt) => this.#y(attempt) + this.#barHeight / 2);
+        if (Math.min(y0, y1) > AXIS_HEIGHT && Math.max(y0, y1) < this.#frame.height) {
+          pen.moveTo(x0, y0);
+          pen.bezierCurveTo(x0 + 8, y0, x1 - 8, y1, x1, y1);
         }
-      });
+      }
     }
     pen.strokeStyle = this.#colours.text;
     pen.globalAlpha = 0.55;
