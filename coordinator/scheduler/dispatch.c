@@ -218,8 +218,8 @@ static bool assign_next(lsw_scheduler *scheduler, const job_list *jobs, lsw_agen
 static bool has_room(const lsw_scheduled_agent *agent)
 {
     size_t threads = agent->traits->threads, held = agent->attempts.count;
-    return held < 2 * threads ||
-           (held < MAX_WINDOW * threads && agent->held_ms < (double)(WINDOW_MS * threads));
+    return held < 2 * threads || (held < LSW_MIN(MAX_WINDOW * threads, LSW_MAX_WINDOW) &&
+                                  agent->held_ms < (double)(WINDOW_MS * threads));
 }
 
 static void fill(lsw_scheduler *scheduler, const job_list *jobs)
