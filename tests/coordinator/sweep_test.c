@@ -125,7 +125,10 @@ static void expect_kept(const char *parent, const promises *made)
     ck_assert_msg(report.problems.count == 0, "%s", report.problems.items[0]);
     free(folder);
     if (made->has_key) {
-        lsw_client_close(test_connect("made.key"));
+        lsw_key own, promised;
+        ASSERT_OK(lsw_key_load(NULL, &own, &error));
+        ASSERT_OK(lsw_key_load("made.key", &promised, &error));
+        ck_assert(strcmp(lsw_key_format(&own).text, lsw_key_format(&promised).text) == 0);
     }
     lsw_client *client = test_connect(made->started ? "first.key" : NULL);
     for (uint32_t i = 0; i < TASKS; i++) {
