@@ -142,13 +142,24 @@ lsw_status lsw_store_collect(lsw_db *db, lsw_store_limits limits, const atomic_b
     return lsw_db_finish(db, error);
 }
 
-lsw_status lsw_store_gc(const char *folder, lsw_store_limits limits, lsw_gc_report *report,
-                        lsw_error *error)
+static lsw_status visit_and_collect(const char *folder, lsw_store_limits limits,
+                                    lsw_gc_report *report, lsw_error *error)
 {
     lsw_db *db = NULL;
     const atomic_bool never = false;
     LSW_TRY(lsw_store_visit(folder, &db, error));
     lsw_status status = lsw_store_collect(db, limits, &never, report, error);
     lsw_db_close(db);
+    return status;
+}
+
+lsw_status lsw_store_gc(const char *folder, lsw_store_limits limits, lsw_gc_report *report,
+                        lsw_error *error)
+{
+    lsw_status status = visit_and_collect(folder, limits, report, error);
+    if (status == LSW_E_IO && lsw_store_spend_reserve(folder)) {
+        status = visit_and_collect(folder, limits, report, error);
+        lsw_store_keep_reserve(folder);
+    }
     return status;
 }

@@ -13,6 +13,7 @@
 
 enum {
     FORMAT = 1,
+    RESERVE_BYTES = 8 << 20,
 };
 
 #define FORMAT_PREFIX "lightswarm store "
@@ -123,6 +124,27 @@ static lsw_status sync_way_to(const char *folder, lsw_error *error)
     return status;
 }
 
+void lsw_store_keep_reserve(const char *folder)
+{
+    char *path = lsw_format("%s/reserve", folder);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor >= 0) {
+        if (fallocate(descriptor, 0, 0, RESERVE_BYTES) != 0) {
+            unlink(path);
+        }
+        close(descriptor);
+    }
+    free(path);
+}
+
+bool lsw_store_spend_reserve(const char *folder)
+{
+    char *path = lsw_format("%s/reserve", folder);
+    bool spent = unlink(path) == 0;
+    free(path);
+    return spent;
+}
+
 static void create_tables(lsw_db *db)
 {
     lsw_guid farm;
@@ -180,7 +202,11 @@ static lsw_status open_store(const char *folder, lsw_store_limits limits, bool i
         LSW_TRY(sync_way_to(folder, error));
     }
     store->db = lsw_db_open(folder, true);
-    return begin_run(store, limits, is_private, error);
+    LSW_TRY(begin_run(store, limits, is_private, error));
+    if (!is_private) {
+        lsw_store_keep_reserve(folder);
+    }
+    return LSW_OK;
 }
 
 lsw_status lsw_store_open(const char *folder, lsw_store_limits limits, bool is_private,

@@ -30,6 +30,12 @@ void lsw_store_close(lsw_store *store);
 /** Connects to a store that exists, whether or not a coordinator has it. */
 lsw_status lsw_store_visit(const char *folder, lsw_db **db, lsw_error *error);
 
+/** Removing things takes room in the index's log, so a file holds some back for a full disk. Where
+ * there is no room for that file, the store does without. */
+void lsw_store_keep_reserve(const char *folder);
+/** False if there was none. */
+bool lsw_store_spend_reserve(const char *folder);
+
 /** `given`, with its zeros replaced by the store's own limits. */
 lsw_store_limits lsw_store_limits_of(lsw_db *db, lsw_store_limits given);
 

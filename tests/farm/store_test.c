@@ -1,8 +1,11 @@
 /* The store under a running coordinator: damage, collection, a full disk and other formats. */
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -179,7 +182,8 @@ START_TEST(disk_and_memory_stay_bounded_as_jobs_come_and_go)
     EVENTUALLY(json_array_size(test_ask(self.client, "job list", "{}")) <= 2)
     json_t *store = json_object_get(test_ask(self.client, "farm show", "{}"), "store");
     ck_assert_uint_le(lsw_json_count(store, "bytes"), 3 << 20);
-    ck_assert_int_le(strtol(RUN_TOOL("du", "-sm", "store")->out, NULL, 10), 24);
+    ck_assert_int_le(strtol(RUN_TOOL("du", "-sm", "--exclude=reserve", "store")->out, NULL, 10),
+                     24);
 }
 END_TEST
 
@@ -215,6 +219,25 @@ START_TEST(a_full_disk_fails_each_write_clearly_and_harms_nothing)
 }
 END_TEST
 
+START_TEST(a_store_can_be_shrunk_on_a_disk_with_no_byte_free)
+{
+    ck_assert_int_eq(mkdir("store", 0700), 0);
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("none", "store", "tmpfs", 0, "size=16m") != 0) {
+        SKIP_TEST("it needs the right to mount a small file system");
+    }
+    farm self = farm_start("");
+    lsw_error error;
+    ASSERT_OK(test_noise_put(self.client, 0, 1, 4 << 20, 1, &error));
+    test_expect(RUN_TOOL("dd", "if=/dev/zero", "of=store/filler", "bs=4k"), 1, "");
+    ASSERT_FAILS(test_noise_put(self.client, 0, 2, TEST_LARGE, 2, &error), LSW_E_IO, "No space");
+    RUN_OK("store", "gc", "--store", "store", "--max-size", "1MiB");
+    ASSERT_OK(test_noise_put(self.client, 0, 2, TEST_LARGE, 2, &error));
+    ck_assert_int_eq(access("store/reserve", F_OK), 0);
+    expect_sound_store();
+}
+END_TEST
+
 START_TEST(a_busy_store_is_refused_and_so_is_a_newer_one_untouched)
 {
     test_process *first = test_start_coordinator("");
@@ -244,4 +267,5 @@ TEST_SUITE(store_test, a_cached_result_that_was_damaged_or_collected_is_computed
            collection_spares_what_a_live_job_or_a_draft_needs,
            disk_and_memory_stay_bounded_as_jobs_come_and_go,
            a_full_disk_fails_each_write_clearly_and_harms_nothing,
+           a_store_can_be_shrunk_on_a_disk_with_no_byte_free,
            a_busy_store_is_refused_and_so_is_a_newer_one_untouched)
