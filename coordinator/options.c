@@ -1,7 +1,7 @@
 #include "coordinator/coordinator.h"
 
 #define OPTION(name, kind, field)                                                                  \
-    .key = name, .type = LSW_OPTION_##kind, .offset = offsetof(lsw_coordinator_config, field)
+    .key = (name), .type = LSW_OPTION_##kind, .offset = offsetof(lsw_coordinator_config, field)
 
 const lsw_option lsw_coordinator_options[] = {
     {OPTION("store", PATH, store), .value_name = "DIR",

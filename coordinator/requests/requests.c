@@ -5,8 +5,8 @@
 static const lsw_request_kind *find_kind(const char *name)
 {
 #define ADDRESS_OF(name) &lsw_##name##_request,
-    static const lsw_request_kind *const kinds[] = {LSW_REQUEST_TABLE(ADDRESS_OF)};
-    for (size_t i = 0; i < LSW_COUNT(kinds); i++) {
+    static const lsw_request_kind *const kinds[] = {LSW_REQUEST_TABLE(ADDRESS_OF) NULL};
+    for (size_t i = 0; kinds[i] != NULL; i++) {
         if (strcmp(kinds[i]->name, name) == 0) {
             return kinds[i];
         }

@@ -151,7 +151,7 @@ const lsw_refusal *lsw_refusal_by(const lsw_scheduler *scheduler, const lsw_sche
 void lsw_attempt_assign(lsw_scheduler *scheduler, lsw_agent_number agent, lsw_scheduled_job *job,
                         uint32_t task, unsigned marks);
 /** Takes an attempt off its agent, and returns it. The task's state is left to the caller. */
-lsw_attempt lsw_attempt_remove(lsw_scheduler *scheduler, lsw_agent_number agent, size_t index);
+lsw_attempt lsw_attempt_remove(lsw_scheduler *scheduler, lsw_agent_number number, size_t index);
 /** Removes an attempt with an effect of `kind`, and readies its task if no other holds it. */
 void lsw_attempt_abandon(lsw_scheduler *scheduler, lsw_agent_number agent, size_t index,
                          lsw_effect_kind kind);

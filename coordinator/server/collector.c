@@ -35,11 +35,16 @@ static void on_collected(lsw_errand *errand)
                        self->report.bytes_removed);
     }
     self->server->collecting = false;
+    if (self->server->collects_again) {
+        lsw_collector_start(self->server, false);
+    }
     free(self);
 }
 
 void lsw_collector_start(lsw_server *server, bool even_within_limits)
 {
+    /* The one under way may be past what has just ended. */
+    server->collects_again = server->collecting && (server->collects_again || !even_within_limits);
     if (server->collecting || server->stopping) {
         return;
     }

@@ -123,11 +123,9 @@ static void on_close(void *context, const lsw_error *why)
 
 void lsw_peers_close_all(lsw_server *server)
 {
-    lsw_peer_queue *queues[] = {&server->strangers, &server->peers};
-    for (size_t i = 0; i < LSW_COUNT(queues); i++) {
-        while (!TAILQ_EMPTY(queues[i])) {
-            lsw_peer_drop(TAILQ_FIRST(queues[i]), LSW_OK, "the coordinator stopped");
-        }
+    lsw_peer *peer = NULL;
+    while ((peer = TAILQ_FIRST(&server->strangers)) || (peer = TAILQ_FIRST(&server->peers))) {
+        lsw_peer_drop(peer, LSW_OK, "the coordinator stopped");
     }
 }
 

@@ -87,7 +87,7 @@ struct lsw_server {
     uv_prepare_t turn;
     uv_timer_t wake, tick, moment;
     uint64_t gc_due_ms;
-    bool collecting;
+    bool collecting, collects_again;
 };
 
 /* server.c: the loop's rhythm. */

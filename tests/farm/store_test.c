@@ -149,6 +149,12 @@ START_TEST(collection_spares_what_a_live_job_or_a_draft_needs)
 }
 END_TEST
 
+static uint64_t stored_bytes(const farm *self)
+{
+    return lsw_json_count(json_object_get(test_ask(self->client, "farm show", "{}"), "store"),
+                          "bytes");
+}
+
 START_TEST(disk_and_memory_stay_bounded_as_jobs_come_and_go)
 {
     enum {
@@ -180,8 +186,7 @@ START_TEST(disk_and_memory_stay_bounded_as_jobs_come_and_go)
     ck_assert_uint_lt(test_memory_kib(self.coordinator, "RssAnon:"),
                       settled_kib + JOBS * PARAMETER_BYTES / 1024 / 2);
     EVENTUALLY(json_array_size(test_ask(self.client, "job list", "{}")) <= 2)
-    json_t *store = json_object_get(test_ask(self.client, "farm show", "{}"), "store");
-    ck_assert_uint_le(lsw_json_count(store, "bytes"), 3 << 20);
+    EVENTUALLY(stored_bytes(&self) <= 3 << 20)
     ck_assert_int_le(strtol(RUN_TOOL("du", "-sm", "--exclude=reserve", "store")->out, NULL, 10),
                      24);
 }
