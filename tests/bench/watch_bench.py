@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 EDITS = 3
-DENSITY = ["--texels-per-meter", "16"]
+DENSITY = ["--texels-per-meter", "12"]
 IDLE = "lightswarm: waiting for a save"
 
 

@@ -22,11 +22,9 @@ static test_process *start_endless_bake_on_a_terminal(void)
 {
     setenv("TERM", "xterm", 1);
     setenv("SHELL", "/bin/sh", 1);
-    return test_spawn((const char *const[]){
-        "script", "-qefc",
-        "echo pid $$; exec \"$LIGHTSWARM_PROGRAM\" bake job.yaml -o out --threads 1 "
-        "--samples 65536 --texels-per-meter 64",
-        "/dev/null", NULL});
+    const char *line = "echo pid $$; exec \"$LIGHTSWARM_PROGRAM\" bake job.yaml -o out --threads 1 "
+                       "--samples 65536 --texels-per-meter 64";
+    return test_spawn((const char *const[]){"script", "-qefc", line, "/dev/null", NULL});
 }
 
 START_TEST(a_bake_writes_its_folder_and_the_next_is_all_cached)
