@@ -1,6 +1,6 @@
 # The reading room that `./dev demo` bakes. make_scene.py models it.
 scene: room.glb
-samples: 144
+samples: 160
 bounces: 5
 texels_per_meter: 22
 sky:
@@ -10,7 +10,7 @@ lights:
   Lamp: {radius: 0.03}
 meshes:
   # Texels go where the sun draws its patterns.
-  Back wall: {texels_per_meter: 34}
+  Back wall: {texels_per_meter: 30}
   Rug: {texels_per_meter: 40}
   Floor: {texels_per_meter: 26}
   "Window *": {texels_per_meter: 14}
