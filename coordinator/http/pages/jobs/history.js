@@ -24,7 +24,10 @@ import { get } from '../api.js';
 
 /** @typedef {{name: string, seconds: number, tasks: number}} Cost */
 
-/** @typedef {[number, number, string, boolean, boolean, string, string, string, ...number[]]} Row */
+/**
+ * An attempt as the API has it.
+ * @typedef {[number, number, string, boolean, boolean, string, string, string, ...number[]]} Row
+ */
 
 /**
  * @param {Row} row

@@ -169,8 +169,8 @@ export class Painter {
     const { from, to, left } = this.#frame;
     const width = this.#frame.width - left;
     const lanes = bands.flatMap((band) => band.lanes);
-    const tops = bands.flatMap(({ agent, lanes }) =>
-      lanes.map((_, lane) => this.#y({ agent, lane })),
+    const tops = bands.flatMap((band) =>
+      band.lanes.map((_, lane) => this.#y({ agent: band.agent, lane })),
     );
     const colours = PHASES.map((phase) => this.#colours[phase]);
     const strips = drawStrips(lanes, { from, to, width }, colours);
