@@ -65,21 +65,34 @@ static const lsw_canvas_texel *open_neighbour(const lsw_canvas *canvas,
     return other != NULL && !other->buried ? other : NULL;
 }
 
-/* Under a thin wall a texel is read from both sides. It takes the darker, since light that leaks
- * into a dark room shows and a little shade at the foot of a sunny wall does not. */
+/* Whether it holds the light at the visible foot of a wall. */
+static bool is_at_foot(const lsw_canvas *canvas, const lsw_canvas_texel *texel)
+{
+    return texel->guarded || (texel->side != 0 &&
+                              (canvas->sides.items[texel->side - 1].flags & LSW_TEXEL_BEHIND) == 0);
+}
+
+/* Under a thin wall a texel is read from both sides, and chooses as sides.h describes. */
 static lsw_canvas_texel light_beside(const lsw_canvas *canvas, const lsw_canvas_texel *texel)
 {
+    const lsw_canvas_texel *others[LSW_AROUND];
+    bool any_at_foot = false;
+    for (size_t step = 0; step < LSW_AROUND; step++) {
+        others[step] = open_neighbour(canvas, texel, step);
+        any_at_foot |= others[step] != NULL && is_at_foot(canvas, others[step]);
+    }
     float darkest = INFINITY;
     for (size_t step = 0; step < LSW_AROUND; step++) {
-        const lsw_canvas_texel *other = open_neighbour(canvas, texel, step);
-        darkest =
-            other != NULL ? lsw_minf(darkest, lsw_luminance(other->paint.irradiance)) : darkest;
+        if (others[step] != NULL && is_at_foot(canvas, others[step]) == any_at_foot) {
+            darkest = lsw_minf(darkest, lsw_luminance(others[step]->paint.irradiance));
+        } else {
+            others[step] = NULL;
+        }
     }
     lsw_canvas_texel mean = {0};
-    for (size_t step = 0; darkest < INFINITY && step < LSW_AROUND; step++) {
-        const lsw_canvas_texel *other = open_neighbour(canvas, texel, step);
-        if (other != NULL && lsw_luminance(other->paint.irradiance) <= 3 * darkest) {
-            blend(&mean, &other->paint, step < 4 ? 1 : 0.25F);
+    for (size_t step = 0; step < LSW_AROUND; step++) {
+        if (others[step] != NULL && lsw_luminance(others[step]->paint.irradiance) <= 3 * darkest) {
+            blend(&mean, &others[step]->paint, step < 4 ? 1 : 0.25F);
         }
     }
     return mean;

@@ -5,7 +5,6 @@
 /* The back of a double-sided surface is a proper wall, so what it encloses counts as a solid only
  * while it is too narrow or too low to be a room. */
 static const float NARROWEST_ROOM = 1.5F;
-static const float LOWEST_ROOM = 0.7F;
 
 /* Whether the free line through a point, both ways together, is this long. */
 static bool spans(lsw_rays *rays, vec3s point, vec3s direction, float length)
@@ -36,7 +35,7 @@ static bool is_room(lsw_rays *rays, const lsw_site *site, const vec3s ways[4], c
     /* Only the enclosure's own lid makes it low; a table in a room does not. */
     lsw_hit above;
     lsw_rays_follow(rays, middle, site->face, &(uint64_t){0}, &above);
-    return !above.back || spans(rays, middle, site->face, LOWEST_ROOM);
+    return !above.back || spans(rays, middle, site->face, LSW_LOWEST_ROOM);
 }
 
 float lsw_site_burial(lsw_rays *rays, const lsw_site *site)

@@ -9,6 +9,9 @@ enum {
     LSW_MAX_SITES = 64
 };
 
+/** Metres. A double-sided enclosure that is lower is a solid. */
+#define LSW_LOWEST_ROOM 0.7F
+
 /** If the site is inside a solid, the distance to the nearest of the walls that it found; else 0.
  * Its rays run along the surface, so floor under a low roof or an open sheet is not buried. */
 float lsw_site_burial(lsw_rays *rays, const lsw_site *site);

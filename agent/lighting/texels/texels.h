@@ -9,7 +9,7 @@
 
 enum {
     LSW_TEXEL_BURIED = 1, /* wholly inside a solid */
-    LSW_TEXEL_BEHIND = 2, /* the walls beside it turn their single-sided backs to it */
+    LSW_TEXEL_BEHIND = 2, /* out of sight: behind a single-sided wall, or closely covered */
     LSW_AROUND = 8,
     LSW_HORIZONS = 8,
 };

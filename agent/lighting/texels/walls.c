@@ -133,6 +133,19 @@ static bool is_blind_back(lsw_rays *rays, const lsw_ray *ray, const lsw_crossing
     return hit.span != NULL && !hit.shines;
 }
 
+/* Whether something covers the surface so closely that nobody sees it:
+ * floor under a skirting board is dark, but no room. */
+static bool is_covered(walling *state, vec3s position, vec3s face)
+{
+    lsw_hit lid;
+    lsw_rays_follow(state->rays, position, face, &(uint64_t){0}, &lid);
+    if (lid.span == NULL || lid.span->layer != LSW_LAYER_OPAQUE) {
+        return false;
+    }
+    float gap = lid.back ? LSW_LOWEST_ROOM : lsw_minf(2 * state->raster->charts->texel_size, 0.3F);
+    return lid.distance < gap;
+}
+
 /* Looks along the surface from a footprint to the centres of the texels around it. */
 static uint16_t look_around(walling *state, const lsw_footprint *footprint, shard_run run,
                             bool noting)
@@ -155,7 +168,7 @@ static uint16_t look_around(walling *state, const lsw_footprint *footprint, shar
     lsw_tracer_blocked_many(geometry->opaque, rays, LSW_AROUND, blocked);
     state->rays->count += LSW_AROUND;
     uint16_t flags = 0;
-    int backs_over_fronts = 0;
+    bool behind = false;
     for (size_t i = 0; i < LSW_AROUND; i++) {
         lsw_crossing crossing;
         state->rays->count += blocked[i];
@@ -176,15 +189,14 @@ static uint16_t look_around(walling *state, const lsw_footprint *footprint, shar
                 flags |= own ? 0 : lsw_texel_wall(k);
             }
         }
-        if (!own) {
-            backs_over_fronts += is_blind_back(state->rays, &rays[i], &crossing) ? 1 : -1;
-        }
+        behind = behind || (!own && is_blind_back(state->rays, &rays[i], &crossing));
         if (!own && noting) {
             note_planes(state, rays[i], crossing, facet->clearance);
         }
     }
     if (flags != 0) {
-        flags |= halves_of(state, footprint, run) | (backs_over_fronts > 0 ? LSW_TEXEL_BEHIND : 0);
+        behind = behind || is_covered(state, footprint->position, facet->face);
+        flags |= halves_of(state, footprint, run) | (behind ? LSW_TEXEL_BEHIND : 0);
     }
     return flags;
 }

@@ -179,9 +179,31 @@ START_TEST(the_dark_in_a_low_double_sided_solid_stays_there_though_it_is_as_wide
 }
 END_TEST
 
+START_TEST(the_dark_under_a_skirting_board_that_enters_its_wall_stays_there)
+{
+    for (int double_sided = 0; double_sided < 2; double_sided++) {
+        test_scene scene = test_scene_new();
+        test_mesh mesh = {0};
+        test_mesh_floor(&mesh, V3(0, 0, 1), 2, 2);
+        test_add_object(&scene, "Floor", &mesh, 0);
+        test_mesh_quad(&mesh, V3(-1, 0, 0), V3(2, 0, 0), V3(0, 2, 0));
+        test_mesh_box(&mesh, V3(-1.1, -0.01, -0.01), V3(1.1, 0.14, 0.03));
+        test_add_object(&scene, "Wall", &mesh,
+                        test_add_material(&scene, (test_material){.double_sided = double_sided}));
+        test_add_sun(&scene, "Sun", V3(0, -0.8, -0.6), 10);
+        test_baked *baked = test_bake_posed(&scene, &TEST_ASKEW, 16, "bounces: 0\nsamples: 16\n");
+        for (int i = -9; i <= 9; i++) {
+            ASSERT_LIGHT(baked, "Floor", V3(0.1 * i, 0, 0.032), lsw_grey(8), 0.02, 0);
+            ASSERT_LIGHT(baked, "Wall", V3(0.1 * i, 0.142, 0), lsw_grey(6), 0.02, 0);
+        }
+    }
+}
+END_TEST
+
 TEST_SUITE(leak_test, a_sealed_room_is_black_into_its_corners_whatever_its_walls,
            a_sealed_room_is_black_at_any_scale_and_far_from_the_origin,
            the_dark_behind_a_single_sided_wall_stays_out_of_a_lit_room,
            the_dark_in_a_low_double_sided_solid_stays_there_though_it_is_as_wide_as_a_room,
+           the_dark_under_a_skirting_board_that_enters_its_wall_stays_there,
            ground_under_a_solid_darkens_nothing_beside_it,
            the_curve_that_smooth_normals_suggest_never_passes_through_a_wall)
