@@ -12,6 +12,7 @@ static void expect_waiting(const char *job, const char *words)
 START_TEST(each_demand_of_a_job_outlasts_a_restart_and_is_named_while_it_waits)
 {
     farm self = farm_start("");
+    const char *worker = "workers: {work: {command: [\"true\"]}}";
     test_write("tasks.yaml", "worker: work\ntasks: [{name: t}]\n");
     RUN_OK("submit", "tasks.yaml", "--group", "night");
     RUN_OK("submit", "tasks.yaml", "--allow", "rack-*", "--deny", "*-1");
@@ -19,12 +20,12 @@ START_TEST(each_demand_of_a_job_outlasts_a_restart_and_is_named_while_it_waits)
     farm_restart(&self, SIGKILL);
     test_process *waiter = SPAWN("job", "wait", "1");
     test_wait_for(waiter, "no agent is connected");
-    farm_agent("rack-1", "1");
+    test_start_agent("rack-1", worker);
     test_wait_for(waiter, "it needs group 'night', and the only connected agent is in 'default'");
     expect_waiting("2", "its allow and deny lists rule out every agent");
     expect_waiting("3", "it avoids the machine that submitted it");
 
-    farm_agent("rack-2", "1");
+    test_start_agent("rack-2", worker);
     RUN_OK("job", "wait", "2");
     ASSERT_CONTAINS(farm_text(&self, "job show", 2), "\"agents\":[{\"name\":\"rack-2\"");
     ck_assert_uint_eq(test_puppet_take(farm_puppet("elsewhere")).id.job, 3);
