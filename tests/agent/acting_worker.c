@@ -20,9 +20,12 @@ static lsw_status join(lsw_task *task, lsw_error *error)
 {
     const lsw_task_spec *spec = lsw_task_describe(task);
     lsw_stack *stack = lsw_task_stack(task);
-    lsw_channel_ref shared;
-    size_t count = spec->input_count + (spec->parameter_size == sizeof shared);
-    memcpy(&shared, spec->parameters, spec->parameter_size);
+    lsw_channel_ref shared = {0};
+    size_t count = spec->input_count;
+    if (spec->parameter_size == sizeof shared) {
+        memcpy(&shared, spec->parameters, sizeof shared);
+        count++;
+    }
     lsw_status status = LSW_OK;
     for (size_t output = 0; output < spec->output_count && status == LSW_OK; output++) {
         status = lsw_stack_open(stack, spec->outputs[output], LSW_CHANNEL_JOB | LSW_CHANNEL_WRITE,
