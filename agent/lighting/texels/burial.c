@@ -55,8 +55,12 @@ float lsw_site_burial(lsw_rays *rays, const lsw_site *site)
         lsw_rays_follow(rays, site->position, ways[i], &random, &hit);
         if (hit.back && hit.span->layer == LSW_LAYER_OPAQUE) {
             double_sided &= hit.span->double_sided;
-        } else if (++open > 1) {
-            /* One is forgiven: solids overlap, and walls have open ends. */
+        } else if (++open > 2) {
+            return 0;
+        }
+        /* One is forgiven, since solids overlap and walls have open ends; two only under a low lid,
+         * as in a skirting board that enters its wall. */
+        if (i == 4 && open == 2 && !(hit.back && hit.distance < LSW_LOWEST_ROOM)) {
             return 0;
         }
         runs[i] = hit.distance;

@@ -6,7 +6,7 @@
 
 START_TEST(a_coarse_smooth_column_has_no_facets_up_to_its_terminator)
 {
-    const test_pose *poses[] = {&TEST_FAR, &TEST_TINY};
+    const test_pose poses[] = {TEST_FAR, TEST_TINY};
     for (size_t p = 0; p < LSW_COUNT(poses); p++) {
         test_scene scene = test_scene_new();
         test_mesh mesh = {.smooth = true};
@@ -14,7 +14,7 @@ START_TEST(a_coarse_smooth_column_has_no_facets_up_to_its_terminator)
         test_add_object(&scene, "Column", &mesh, 0);
         vec3s toward = V3(cos(0.2), 0, sin(0.2));
         test_add_sun(&scene, "Sun", glms_vec3_negate(toward), 10);
-        test_baked *baked = test_bake_posed(&scene, poses[p], 32, DIRECT);
+        test_baked *baked = test_bake_posed(&scene, &poses[p], 32, DIRECT);
         for (int facet = 0; facet < 8; facet++) {
             vec3s from = V3(cos(facet * M_PI / 4), 0, sin(facet * M_PI / 4));
             vec3s to = V3(cos((facet + 1) * M_PI / 4), 0, sin((facet + 1) * M_PI / 4));

@@ -46,12 +46,12 @@ END_TEST
 
 START_TEST(a_point_light_falls_off_alike_at_any_scale_and_far_from_the_origin)
 {
-    const test_pose *poses[] = {&TEST_ASKEW, &TEST_FAR, &TEST_TINY, &TEST_HUGE};
+    const test_pose poses[] = {TEST_ASKEW, TEST_FAR, TEST_TINY, TEST_HUGE};
     vec3s lamp = V3(0.4, 1.3, -0.2);
     for (size_t p = 0; p < LSW_COUNT(poses); p++) {
         test_scene scene = start_with_floor();
-        test_add_lamp(&scene, "Lamp", lamp, 35 * poses[p]->scale * poses[p]->scale);
-        test_baked *baked = test_bake_posed(&scene, poses[p], 12, RAW "samples: 64\n");
+        test_add_lamp(&scene, "Lamp", lamp, 35 * poses[p].scale * poses[p].scale);
+        test_baked *baked = test_bake_posed(&scene, &poses[p], 12, RAW "samples: 64\n");
         for (int i = 0; i < SPOTS; i++) {
             ASSERT_LIGHT(baked, "Floor", spot(i), lsw_grey(from_point(lamp, 35, spot(i))), 0.015,
                          0);

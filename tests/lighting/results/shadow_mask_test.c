@@ -170,6 +170,25 @@ START_TEST(no_light_leaks_under_a_thin_wall_and_no_shade_from_under_a_crate)
 }
 END_TEST
 
+START_TEST(no_shade_comes_from_under_a_skirting_board_that_enters_its_wall)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_floor(&mesh, V3(0, 0, 1), 2, 2);
+    test_add_object(&scene, "Floor", &mesh, 0);
+    test_mesh_quad(&mesh, V3(-1, 0, 0), V3(2, 0, 0), V3(0, 2, 0));
+    test_mesh_box(&mesh, V3(-1.1, -0.01, -0.01), V3(1.1, 0.14, 0.03));
+    test_add_object(&scene, "Wall", &mesh, 0);
+    test_add_sun(&scene, "Sun", V3(0, -0.8, -0.6), 10);
+    test_scene_write(&scene, "scene.glb");
+    test_baked *baked = test_bake("out", QUICK SUN "texels_per_meter: 16\n");
+    for (int i = -9; i <= 9; i++) {
+        ck_assert_float_gt(test_shade_at(baked, "Sun", "Floor", V3(0.1 * i, 0, 0.032)).distance, 0);
+        ck_assert_float_gt(test_shade_at(baked, "Sun", "Wall", V3(0.1 * i, 0.142, 0)).distance, 0);
+    }
+}
+END_TEST
+
 START_TEST(clear_glass_lets_the_light_in_and_dark_glass_does_not)
 {
     test_scene scene = test_scene_new();
@@ -252,5 +271,6 @@ TEST_SUITE(shadow_mask_test, a_slanted_edge_is_read_within_a_twentieth_of_a_texe
            the_field_runs_on_across_meshes_and_tiles, an_edge_on_a_sphere_is_where_it_belongs,
            penumbrae_have_the_width_that_the_lights_size_gives,
            no_light_leaks_under_a_thin_wall_and_no_shade_from_under_a_crate,
+           no_shade_comes_from_under_a_skirting_board_that_enters_its_wall,
            clear_glass_lets_the_light_in_and_dark_glass_does_not,
            a_stationary_light_with_its_masked_direct_term_equals_a_static_one)
