@@ -24,7 +24,7 @@ typedef struct lsw_canvas_texel {
     uint16_t x, y;
     uint8_t rank; /* of the texels that padding continues */
     bool buried;
-    bool backed;   /* part of it is LSW_TEXEL_BEHIND */
+    bool backed;   /* part of it is out of sight */
     bool divided;  /* a wall parts it into sides whose light differs */
     bool guarded;  /* holds one side's light against the other's, which must not be mixed back in */
     uint32_t side; /* near a wall, one more than the index of the side that it would rather serve */

@@ -8,7 +8,12 @@ static bool beats(const lsw_side *a, const lsw_side *b)
     if (((a->flags ^ b->flags) & LSW_TEXEL_BEHIND) != 0) {
         return (b->flags & LSW_TEXEL_BEHIND) != 0;
     }
-    return lsw_luminance(a->paint.irradiance) < lsw_luminance(b->paint.irradiance);
+    if (((a->flags ^ b->flags) & LSW_TEXEL_COVERED) != 0) {
+        return (b->flags & LSW_TEXEL_COVERED) != 0;
+    }
+    /* Of two crevices, the one that light gets into is the one that shows. */
+    float lead = lsw_luminance(a->paint.irradiance) - lsw_luminance(b->paint.irradiance);
+    return (a->flags & LSW_TEXEL_COVERED) != 0 ? lead > 0 : lead < 0;
 }
 
 static bool differ(const lsw_paint *a, const lsw_paint *b)
@@ -20,7 +25,7 @@ static bool differ(const lsw_paint *a, const lsw_paint *b)
 
 void lsw_canvas_offer_side(lsw_canvas *canvas, lsw_canvas_texel *texel, lsw_side side)
 {
-    texel->backed |= (side.flags & LSW_TEXEL_BEHIND) != 0;
+    texel->backed |= (side.flags & (LSW_TEXEL_BEHIND | LSW_TEXEL_COVERED)) != 0;
     if (texel->side == 0) {
         LSW_PUSH(&canvas->sides, side);
         texel->side = (uint32_t)canvas->sides.count;

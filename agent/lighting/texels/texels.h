@@ -8,8 +8,9 @@
 #include "protocol/records/debug_texel.h"
 
 enum {
-    LSW_TEXEL_BURIED = 1, /* wholly inside a solid */
-    LSW_TEXEL_BEHIND = 2, /* out of sight: behind a single-sided wall, or closely covered */
+    LSW_TEXEL_BURIED = 1,  /* wholly inside a solid */
+    LSW_TEXEL_BEHIND = 2,  /* sees the back of a single-sided wall */
+    LSW_TEXEL_COVERED = 4, /* near a wall, and close under something */
     LSW_AROUND = 8,
     LSW_HORIZONS = 8,
 };

@@ -195,7 +195,8 @@ static uint16_t look_around(walling *state, const lsw_footprint *footprint, shar
         }
     }
     if (flags != 0) {
-        behind = behind || is_covered(state, footprint->position, facet->face);
+        flags |=
+            !behind && is_covered(state, footprint->position, facet->face) ? LSW_TEXEL_COVERED : 0;
         flags |= halves_of(state, footprint, run) | (behind ? LSW_TEXEL_BEHIND : 0);
     }
     return flags;
