@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #if LSW_EMBREE_VERSION == 4
 #include <embree4/rtcore.h>
 #define CONTEXT void
@@ -17,7 +18,7 @@
 
 #include "agent/lighting/gather/gather.h"
 #include "client/plan/work.h"
-#include "tests/bench/measure.h"
+
 
 enum {
     TILES = 24, /* at most, spread over the scene */
@@ -91,6 +92,11 @@ void packet(const int *valid, QUERY(RTCScene scene, struct RTCRay8 *rays, CONTEX
     real_packet(valid, QUERY(scene, rays, context));
 }
 
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
 static double replay(void)
 {
     CONTEXT *context = NULL;
@@ -101,7 +107,7 @@ static double replay(void)
 #endif
     const struct RTCRay *ray = tape.rays.items;
     const stored_packet *stored = tape.packets.items;
-    uint64_t began = uv_hrtime();
+    double began = cpu_seconds();
     for (const call *next = tape.calls.items; next < tape.calls.items + tape.calls.count; next++) {
         if (next->kind == PACKET) {
             _Alignas(32) int valid[8];
@@ -120,7 +126,7 @@ static double replay(void)
             real_blocked(QUERY(next->scene, &query.ray, context));
         }
     }
-    return seconds_since(began);
+    return cpu_seconds() - began;
 }
 
 typedef struct bench {
@@ -180,9 +186,9 @@ static double gather(bench *state, const lsw_raster *raster, lsw_rays *rays)
                        always,
                        NULL};
     lsw_sheet sheet;
-    uint64_t began = uv_hrtime();
+    double began = cpu_seconds();
     lsw_gather_sheet(&work, raster, &sheet);
-    double seconds = seconds_since(began);
+    double seconds = cpu_seconds() - began;
     lsw_sheet_free(&sheet);
     return seconds;
 }
