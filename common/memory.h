@@ -15,6 +15,10 @@ void *lsw_alloc(size_t count, size_t size) __attribute__((returns_nonnull, mallo
 void *lsw_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *lsw_copy(const void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/** As lsw_alloc, for a table that is read at random: it asks for huge pages, which spare the
+ * processor a walk of the page tables on each read. */
+void *lsw_alloc_table(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+
 /** Makes room for `wanted` elements, at least doubling `*capacity` if it must grow. */
 void *lsw_grow(void *memory, size_t *capacity, size_t wanted, size_t size);
 

@@ -5,9 +5,12 @@
 
 #include "agent/lighting/cache/solve.h"
 
+/** All that most rays need of a cell, in one place. */
 typedef struct lsw_cell_summary {
     lsw_cached mean;
     float brightest; /* INFINITY if its nodes differ, so that the mean is never enough */
+    bool whole;      /* it is one node */
+    vec3s middle;    /* the point nearest to its centre */
 } lsw_cell_summary;
 
 typedef struct lsw_cache {

@@ -111,7 +111,7 @@ static void grow_slots(lsw_cells *cells)
     lsw_cell_slot *old = cells->slots;
     size_t old_count = old != NULL ? (size_t)cells->slot_mask + 1 : 0;
     cells->slot_mask = old != NULL ? 2 * cells->slot_mask + 1 : 1023;
-    cells->slots = lsw_alloc((size_t)cells->slot_mask + 1, sizeof *old);
+    cells->slots = lsw_alloc_table((size_t)cells->slot_mask + 1, sizeof *old);
     for (size_t i = 0; i < old_count; i++) {
         if (old[i].key_high != 0) {
             *slot_of(cells, (uint64_t)old[i].key_high << 32 | old[i].key_low) = old[i];
@@ -152,7 +152,7 @@ void lsw_cells_place(const lsw_geometry *geometry, lsw_box bounds, uint32_t want
         cell_of[i] = claim_cell(cells, &work.points.items[i]);
     }
     cells->starts = lsw_bin(cell_of, work.points.count, cells->count);
-    cells->points = lsw_alloc(work.points.count, sizeof *cells->points);
+    cells->points = lsw_alloc_table(work.points.count, sizeof *cells->points);
     for (size_t i = 0; i < work.points.count; i++) {
         cells->points[cell_of[i]] = work.points.items[i];
     }
@@ -201,7 +201,7 @@ void lsw_cells_find(const lsw_cells *cells, const lsw_ray *batch, const lsw_hit 
     }
 }
 
-static uint32_t nearest_point(const lsw_cells *cells, uint32_t cell, vec3s to)
+uint32_t lsw_cells_nearest(const lsw_cells *cells, uint32_t cell, vec3s to)
 {
     uint32_t nearest = cells->starts[cell];
     float least = INFINITY;
@@ -236,11 +236,9 @@ void lsw_cells_reach(const lsw_cells *cells, lsw_rays *rays, const lsw_ray *batc
         size_t i = tried[k];
         const lsw_ray *ray = &batch[i];
         float distance = hits[i].distance;
-        found[i] =
-            nearest_point(cells, found[i], lsw_add_scaled(ray->origin, ray->direction, distance));
-        float approach = lsw_maxf(distance - cells->size / 2, distance / 2);
-        segments[k] = lsw_segment(lsw_add_scaled(ray->origin, ray->direction, approach),
-                                  cells->points[found[i]].position);
+        found[i] = lsw_cells_nearest(cells, found[i],
+                                     lsw_add_scaled(ray->origin, ray->direction, distance));
+        segments[k] = lsw_cells_sightline(cells, ray, distance, cells->points[found[i]].position);
     }
     bool blocked[LSW_RAY_BATCH];
     rays->count += tried_count;

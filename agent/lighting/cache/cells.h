@@ -50,6 +50,16 @@ uint32_t lsw_cells_share_start(const lsw_cells *cells, uint32_t share, uint32_t 
 void lsw_cells_find(const lsw_cells *cells, const lsw_ray *batch, const lsw_hit *hits, size_t count,
                     float nearest, uint32_t *found);
 
+uint32_t lsw_cells_nearest(const lsw_cells *cells, uint32_t cell, vec3s to);
+
+/** From the last stretch of a ray that hit at `distance`, to a point near the hit. */
+static inline lsw_ray lsw_cells_sightline(const lsw_cells *cells, const lsw_ray *ray,
+                                          float distance, vec3s point)
+{
+    float approach = lsw_maxf(distance - cells->size / 2, distance / 2);
+    return lsw_segment(lsw_add_scaled(ray->origin, ray->direction, approach), point);
+}
+
 /** Replaces each cell in `found` with the point of it that stands for the hit, or LSW_NONE. The
  * point must be in sight from the last stretch of the ray, which is what keeps light from crossing
  * a wall that divides the cell. */

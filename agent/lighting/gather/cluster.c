@@ -39,7 +39,7 @@ static void find_neighbours(lsw_cluster *cluster)
 static float darkness(const lsw_cluster *cluster)
 {
     const lsw_cache *cache = cluster->path.cache;
-    return (cache != NULL ? 0.01F * cache->solution.typical : 0) + FLT_MIN;
+    return (cache != NULL ? 0.02F * cache->solution.typical : 0) + FLT_MIN;
 }
 
 static float direct_level(const lsw_cluster *cluster, const lsw_member *member)

@@ -143,7 +143,7 @@ lsw_status lsw_geometry_build(lsw_world *world, const double origin[3], float ma
     if (count > UINT32_MAX / 3) {
         return lsw_error_set(error, LSW_E_LIMIT, "the instances have too many triangles together");
     }
-    geometry->corners = lsw_alloc(3 * count + 1, sizeof(vec3s));
+    geometry->corners = lsw_alloc_table(3 * count + 1, sizeof(vec3s));
     geometry->span_of = lsw_alloc(count, sizeof(uint32_t));
     lsw_parallel_for(threads, geometry->spans.count, place_span, geometry);
     lsw_box bounds = {lsw_grey(-1e-6F), lsw_grey(1e-6F)};

@@ -1,7 +1,6 @@
 #include "client/collect/preview/film.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "common/image/half.h"
 #include "common/image/write.h"
@@ -17,18 +16,14 @@ enum {
     CURVE_FIRST = (127 - 14) << (23 - CURVE_SHIFT),
     CURVE_STEPS = 20 << (23 - CURVE_SHIFT),
     ROWS_AT_ONCE = 32,
-    PAGE_SIZE = 4096,
 };
 
 /* The memory is taken now, while the job runs, and in huge pages: in small ones that costs as
  * much as all the shading. */
 lsw_film lsw_film_make(uint32_t width, uint32_t height)
 {
-    size_t size = (size_t)width * height * sizeof(lsw_grain);
-    uint8_t *memory = lsw_resize(NULL, size, 1);
-    size_t offset = (uintptr_t)memory % PAGE_SIZE;
-    madvise(memory - offset, offset + size, MADV_HUGEPAGE);
-    return (lsw_film){width, height, .grains = memset(memory, 0, size)};
+    return (lsw_film){width, height,
+                      .grains = lsw_alloc_table((size_t)width * height, sizeof(lsw_grain))};
 }
 
 static vec3s stretch(const lsw_grain *grain, float scale)
