@@ -67,6 +67,14 @@ static void survey_direct(lsw_cluster *cluster, lsw_member *members, uint32_t co
     lsw_direct_flush(&cluster->direct);
 }
 
+static void start_again(lsw_cluster *cluster, lsw_member *member)
+{
+    if (member->receiver.trail != NULL) {
+        lsw_trail_clear(member->receiver.trail);
+    }
+    survey_direct(cluster, member, 1);
+}
+
 /* Gathers, dropping buried sites as they come to light. */
 static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t count)
 {
@@ -91,11 +99,8 @@ static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t cou
             hemisphere.screen = false;
             count = LSW_MAX(count / 4, 2);
         }
-        if (receiver->trail != NULL) {
-            lsw_trail_clear(receiver->trail);
-        }
         if (open > 0 || receiver->trail != NULL) {
-            survey_direct(cluster, member, 1);
+            start_again(cluster, member);
         }
     }
 }
@@ -191,6 +196,13 @@ static void gather_all(lsw_cluster *cluster)
             continue;
         }
         float level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
+        /* The first member beyond a wall was judged by the light of the other side. */
+        if (cluster->path.harmless > 8 * HARMLESS_RATIO * (level + direct_level(cluster, member))) {
+            cluster->path.harmless = 0;
+            start_again(cluster, member);
+            gather_member(cluster, member, count);
+            level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
+        }
         least_level = lsw_minf(least_level, level);
         seen = (experience){seen.members | (uint64_t)1 << i, seen.weight + 1,
                             seen.variance + member->gathered.variance, seen.level + level,

@@ -48,8 +48,9 @@ void lsw_measure_horizons(lsw_rays *rays, const lsw_receiver *receiver, float te
         }
     }
     lsw_frame frame = lsw_frame_around(guide->normal);
+    float runs[LSW_HORIZONS];
     for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
-        vec2s around = lsw_circle(((float)i + 0.5F) / LSW_HORIZONS);
+        vec2s around = lsw_circle((float)i / LSW_HORIZONS);
         /* Slightly upward, to clear a surface that is gently hollow. */
         vec3s direction =
             lsw_site_above(central, lsw_frame_apply(&frame, lsw_vec3(around.x, around.y, 0.1F)));
@@ -57,7 +58,12 @@ void lsw_measure_horizons(lsw_rays *rays, const lsw_receiver *receiver, float te
                        glms_vec3_scale(direction, LSW_HORIZON_REACH * texel_size), 1};
         lsw_crossing crossing;
         bool met = lsw_tracer_nearest(rays->geometry->opaque, &ray, &crossing);
-        guide->horizons[i] = met ? (uint8_t)(crossing.distance * 255) : 255;
+        /* The chord between two such ends comes this much nearer. */
+        runs[i] = met ? 0.92F * crossing.distance : 1;
+    }
+    /* The nearer of an eighth's two borders, so that no wall of a room is seen through. */
+    for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
+        guide->horizons[i] = (uint8_t)(255 * lsw_minf(runs[i], runs[(i + 1) % LSW_HORIZONS]));
     }
     rays->count += LSW_HORIZONS;
 }

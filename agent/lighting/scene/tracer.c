@@ -14,7 +14,20 @@ enum {
     PACKET = 8
 };
 
+/* Embree takes a triangle's normal from the two edges at its first corner. At the tip of a needle
+ * rounding tilts that so far that the triangle shades itself, so a needle is handed over from its
+ * bluntest corner, in a geometry of their own that spares all other hits a look-up. */
+typedef struct needle {
+    uint32_t triangle, first_corner;
+} needle;
+
+enum {
+    PLAIN_GEOMETRY,
+    NEEDLE_GEOMETRY,
+};
+
 struct lsw_tracer {
+    LSW_LIST(needle) needles;
     RTCDevice device;
     RTCScene scene;
 };
@@ -30,19 +43,63 @@ void lsw_tracer_describe(char *text, size_t size)
     snprintf(text, size, "embree-%s-%s", RTC_VERSION_STRING, instruction_set());
 }
 
-static void add_triangles(lsw_tracer *tracer, const vec3s *corners, size_t count)
+static uint32_t first_corner_of(const vec3s corners[3])
+{
+    vec3s b = glms_vec3_sub(corners[1], corners[0]);
+    vec3s c = glms_vec3_sub(corners[2], corners[0]);
+    double along = glms_vec3_dot(b, c);
+    if (along <= 0 || along * along < 0.996 * glms_vec3_norm2(b) * glms_vec3_norm2(c)) {
+        return 0;
+    }
+    return glms_vec3_norm2(b) < glms_vec3_norm2(c) ? 1 : 2;
+}
+
+/* Returns the geometry's indices to fill in, or NULL if Embree has failed. */
+static uint32_t *add_geometry(lsw_tracer *tracer, unsigned id, const vec3s *corners,
+                              size_t corner_count, size_t count)
 {
     RTCGeometry geometry = rtcNewGeometry(tracer->device, RTC_GEOMETRY_TYPE_TRIANGLE);
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, corners, 0,
-                               sizeof *corners, 3 * count);
+                               sizeof *corners, corner_count);
     uint32_t *indices = rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0,
                                                 RTC_FORMAT_UINT3, 3 * sizeof *indices, count);
-    for (uint32_t i = 0; indices != NULL && i < 3 * count; i++) {
-        indices[i] = i;
-    }
-    rtcCommitGeometry(geometry);
-    rtcAttachGeometry(tracer->scene, geometry);
+    rtcAttachGeometryByID(tracer->scene, geometry, id);
     rtcReleaseGeometry(geometry);
+    return indices;
+}
+
+static void add_triangles(lsw_tracer *tracer, const vec3s *corners, size_t count)
+{
+    uint32_t *indices = add_geometry(tracer, PLAIN_GEOMETRY, corners, 3 * count, count);
+    for (uint32_t i = 0; indices != NULL && i < count; i++) {
+        uint32_t first = first_corner_of(&corners[3 * (size_t)i]);
+        if (first != 0) {
+            LSW_PUSH(&tracer->needles, (needle){i, first});
+        }
+        for (uint32_t k = 0; k < 3; k++) {
+            /* Embree leaves out a triangle whose index is out of range. */
+            indices[3 * i + k] = first == 0 ? 3 * i + k : UINT32_MAX;
+        }
+    }
+    rtcCommitGeometry(rtcGetGeometry(tracer->scene, PLAIN_GEOMETRY));
+    if (tracer->needles.count == 0) {
+        return;
+    }
+    indices = add_geometry(tracer, NEEDLE_GEOMETRY, corners, 3 * count, tracer->needles.count);
+    for (uint32_t i = 0; indices != NULL && i < 3 * tracer->needles.count; i++) {
+        needle turned = tracer->needles.items[i / 3];
+        indices[i] = 3 * turned.triangle + (turned.first_corner + i % 3) % 3;
+    }
+    rtcCommitGeometry(rtcGetGeometry(tracer->scene, NEEDLE_GEOMETRY));
+}
+
+static void turn_back(const lsw_tracer *tracer, lsw_crossing *crossing)
+{
+    needle turned = tracer->needles.items[crossing->triangle];
+    vec2s at = crossing->at;
+    float first = 1 - at.x - at.y;
+    crossing->triangle = turned.triangle;
+    crossing->at = turned.first_corner == 1 ? lsw_vec2(first, at.x) : lsw_vec2(at.y, first);
 }
 
 lsw_status lsw_tracer_build(const vec3s *corners, uint32_t triangle_count, unsigned threads,
@@ -73,6 +130,7 @@ void lsw_tracer_free(lsw_tracer *tracer)
     if (tracer != NULL && tracer->device != NULL) {
         rtcReleaseScene(tracer->scene);
         rtcReleaseDevice(tracer->device);
+        free(tracer->needles.items);
     }
     free(tracer);
 }
@@ -119,6 +177,9 @@ void lsw_tracer_nearest_many(const lsw_tracer *tracer, const lsw_ray *rays, size
         const struct RTCHit *hit = &queries[i].hit;
         crossings[i] = (lsw_crossing){hit->primID, queries[i].ray.tfar, lsw_vec2(hit->u, hit->v),
                                       lsw_vec3(hit->Ng_x, hit->Ng_y, hit->Ng_z)};
+        if (hit->geomID == NEEDLE_GEOMETRY) {
+            turn_back(tracer, &crossings[i]);
+        }
     }
 }
 
@@ -182,6 +243,7 @@ void lsw_tracer_blocked_many(const lsw_tracer *tracer, const lsw_ray *rays, size
 }
 
 typedef struct visitor {
+    const lsw_tracer *tracer;
     void (*visit)(void *context, uint32_t triangle);
     void *context;
 } visitor;
@@ -189,7 +251,9 @@ typedef struct visitor {
 static bool visit_triangle(struct RTCPointQueryFunctionArguments *arguments)
 {
     const visitor *target = arguments->userPtr;
-    target->visit(target->context, arguments->primID);
+    target->visit(target->context, arguments->geomID == NEEDLE_GEOMETRY
+                                       ? target->tracer->needles.items[arguments->primID].triangle
+                                       : arguments->primID);
     return false;
 }
 
@@ -199,5 +263,6 @@ void lsw_tracer_near(const lsw_tracer *tracer, vec3s point, float radius,
     struct RTCPointQuery query = {.x = point.x, .y = point.y, .z = point.z, .radius = radius};
     struct RTCPointQueryContext state;
     rtcInitPointQueryContext(&state);
-    rtcPointQuery(tracer->scene, &query, &state, visit_triangle, &(visitor){visit, context});
+    rtcPointQuery(tracer->scene, &query, &state, visit_triangle,
+                  &(visitor){tracer, visit, context});
 }

@@ -42,7 +42,7 @@ START_TEST(specks_slivers_and_a_thin_cable_have_light_of_their_own)
     test_mesh_box(&mesh, V3(-10, 0, -1), V3(10, 0.003, -0.997));
     test_add_object(&scene, "Bits", &mesh, 0);
     test_add_sun(&scene, "Sun", V3(0, -1, 0), 6);
-    test_baked *baked = test_bake_posed(&scene, &TEST_UPRIGHT, 3, DIRECT);
+    test_baked *baked = test_bake_posed(&scene, &TEST_ASKEW, 3, DIRECT);
     for (int i = 0; i < 8; i++) {
         ASSERT_LIGHT(baked, "Bits", V3(0.3 * i + 0.004, 0.008, 0.004), lsw_grey(6), 0.01, 0);
         ASSERT_LIGHT(baked, "Bits", V3(0.3 * i + 0.004, 0, 0.004), lsw_grey(0), 0, 0.01);

@@ -2,7 +2,7 @@
 
 #include "tests/lighting/pose.h"
 
-#define DAYLIGHT "sky: {color: 5000}\nsamples: 32\nbounces: 0\n"
+#define DAYLIGHT "sky: {color: 5000}\nsamples: 32\nbounces: 2\n"
 
 typedef enum walls {
     SINGLE_SIDED, /* facing the room */
@@ -81,15 +81,16 @@ START_TEST(a_sealed_room_is_black_into_its_corners_whatever_its_walls)
 {
     for (walls kind = 0; kind < WALL_KINDS; kind++) {
         check_sealed_hut(kind, &TEST_ASKEW, DAYLIGHT "denoise: false\n");
+        check_sealed_hut(kind, &TEST_UPRIGHT, DAYLIGHT);
     }
 }
 END_TEST
 
 START_TEST(a_sealed_room_is_black_at_any_scale_and_far_from_the_origin)
 {
-    check_sealed_hut(SINGLE_SIDED, &TEST_FAR, DAYLIGHT "denoise: false\n");
-    check_sealed_hut(THIN_SOLID, &TEST_TINY, DAYLIGHT "denoise: false\n");
-    check_sealed_hut(BACK_TO_BACK, &TEST_HUGE, DAYLIGHT "denoise: false\n");
+    check_sealed_hut(SINGLE_SIDED, &TEST_FAR, DAYLIGHT);
+    check_sealed_hut(THIN_SOLID, &TEST_TINY, DAYLIGHT);
+    check_sealed_hut(BACK_TO_BACK, &TEST_HUGE, DAYLIGHT);
 }
 END_TEST
 
