@@ -13,6 +13,12 @@ static const float SHARP_GAIN = 4; /* the filter leaves hard shadows alone, so t
 static const float LEAST_GATHER = 0.125F;
 static const float LARGEST_BUDGET = 4;
 
+/* A ray that goes on as a path costs this many rays more, and what is dear is bought less. */
+static const float FOLLOWED_COST = 3;
+
+/* In judging a texel, the whole cluster counts as this many of its neighbours. */
+static const float CLUSTER_WEIGHT = 4;
+
 /* The noise that a cluster starts from: without a likeness to the last one, and at least. */
 static const float UNKNOWN_NOISE = 0.8F;
 static const float LEAST_FIRST_NOISE = 0.3F;
@@ -112,49 +118,56 @@ static uint32_t budget(const lsw_cluster *cluster, float share)
         lsw_clampf(share, 0, cluster->filtered ? 2 * LARGEST_BUDGET : LARGEST_BUDGET));
 }
 
-/* What the members that are finished say of the gather. */
+/* Sums of what finished members found. */
 typedef struct experience {
     uint64_t members;
-    float weight, variance, level, nearness;
+    float weight, variance, level, nearness, followed;
 } experience;
 
-static float expected_noise(const lsw_cluster *cluster, const lsw_member *member,
-                            const experience *seen)
+static void learn_from(const lsw_cluster *cluster, uint32_t index, experience *seen)
 {
-    if (seen->weight == 0) {
-        return cluster->previous_noise;
-    }
-    float weight = 4; /* the whole cluster counts as this many neighbours */
-    float variance = weight * seen->variance / seen->weight;
-    float level = weight * seen->level / seen->weight;
-    for (uint64_t near = member->neighbours & seen->members; near != 0; near &= near - 1) {
-        const lsw_gathered *other = &cluster->members[__builtin_ctzll(near)].gathered;
-        variance += other->variance;
-        level += lsw_luminance(lsw_tally_mean(&other->tally));
-        weight += 1;
-    }
-    float noise = sqrtf(variance / weight) /
-                  (level / weight + direct_level(cluster, member) + darkness(cluster));
-    /* Until the cluster has traced some rays it may have missed a small window. */
-    float doubt = 1 / (1 + seen->weight);
-    return noise + doubt * lsw_maxf(cluster->previous_noise - noise, 0);
+    const lsw_gathered *gathered = &cluster->members[index].gathered;
+    seen->members |= (uint64_t)1 << index;
+    seen->weight += 1;
+    seen->variance += gathered->variance;
+    seen->level += lsw_luminance(lsw_tally_mean(&gathered->tally));
+    seen->nearness += gathered->nearness;
+    seen->followed += gathered->followed;
 }
 
-/* In the open, light changes slowly and the filter pools many texels. Near other surfaces it
- * cannot, so that is where the rays go. */
-static float unfiltered_share(const lsw_cluster *cluster, const lsw_member *member,
-                              const experience *seen)
+/* The member's gather as a share of the job's samples. */
+static float gather_share(const lsw_cluster *cluster, const lsw_member *member,
+                          const experience *seen)
 {
-    if (!cluster->filtered || seen->weight == 0) {
-        return 1;
+    float noise = cluster->previous_noise;
+    float share = member->prominence;
+    if (seen->weight > 0) {
+        float part = CLUSTER_WEIGHT / seen->weight;
+        experience near = {0,
+                           CLUSTER_WEIGHT,
+                           part * seen->variance,
+                           part * seen->level,
+                           part * seen->nearness,
+                           part * seen->followed};
+        for (uint64_t left = member->neighbours & seen->members; left != 0; left &= left - 1) {
+            learn_from(cluster, (uint32_t)__builtin_ctzll(left), &near);
+        }
+        noise = sqrtf(near.variance / near.weight) /
+                (near.level / near.weight + direct_level(cluster, member) + darkness(cluster));
+        /* Until the cluster has traced some rays it may have missed a small window. */
+        noise += lsw_maxf(cluster->previous_noise - noise, 0) / (1 + seen->weight);
+        if (cluster->path.cache != NULL) {
+            share /= sqrtf(1 + FOLLOWED_COST * near.followed / near.weight);
+        }
+        /* In the open, light changes slowly and the filter pools many texels. Near other surfaces
+         * it cannot, so that is where the rays go. */
+        if (cluster->filtered) {
+            share *= 0.3F + 4 * lsw_minf(near.nearness / near.weight, 0.5F);
+        }
     }
-    float weight = 1;
-    float nearness = seen->nearness / seen->weight;
-    for (uint64_t near = member->neighbours & seen->members; near != 0; near &= near - 1) {
-        nearness += cluster->members[__builtin_ctzll(near)].gathered.nearness;
-        weight += 1;
-    }
-    return 0.3F + 4 * lsw_minf(nearness / weight, 0.5F);
+    /* The estimate is noisy itself, so the budget follows it only three quarters of the way. */
+    float root = sqrtf(GATHER_GAIN * noise);
+    return lsw_maxf(share * root * sqrtf(root), LEAST_GATHER);
 }
 
 static void inherit_from_previous(lsw_cluster *cluster, const lsw_patch *patch)
@@ -182,13 +195,7 @@ static void gather_all(lsw_cluster *cluster)
             continue;
         }
         lsw_member *member = &cluster->members[i];
-        /* The estimate is noisy itself, so the budget follows it only three quarters of the way. */
-        float root = sqrtf(GATHER_GAIN * expected_noise(cluster, member, &seen));
-        uint32_t count =
-            LSW_MAX(budget(cluster, lsw_maxf(root * sqrtf(root) * member->prominence *
-                                                 unfiltered_share(cluster, member, &seen),
-                                             LEAST_GATHER)),
-                    4);
+        uint32_t count = LSW_MAX(budget(cluster, gather_share(cluster, member, &seen)), 4);
         cluster->path.harmless =
             HARMLESS_RATIO * ((seen.weight > 0 ? least_level : 0) + direct_level(cluster, member));
         gather_member(cluster, member, count);
@@ -204,9 +211,7 @@ static void gather_all(lsw_cluster *cluster)
             level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
         }
         least_level = lsw_minf(least_level, level);
-        seen = (experience){seen.members | (uint64_t)1 << i, seen.weight + 1,
-                            seen.variance + member->gathered.variance, seen.level + level,
-                            seen.nearness + member->gathered.nearness};
+        learn_from(cluster, i, &seen);
         unlearned += count;
         if (unlearned >= 96 + 4 * (uint32_t)seen.weight) {
             lsw_guide_update(&cluster->guide);

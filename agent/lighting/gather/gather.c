@@ -120,6 +120,13 @@ static void light_clusters(sheet_work *work)
     lsw_clusters_free(&clusters);
 }
 
+/* Sites resolve a hard shadow within a texel, which need be no finer than the noise beside it. */
+static uint32_t site_count_for(const lsw_order *order)
+{
+    uint32_t samples = order->filter != LSW_FILTER_NONE ? 2 * order->samples : order->samples;
+    return samples >= 256 ? LSW_MAX_SITES : samples >= 64 ? 32 : samples >= 32 ? 16 : 8;
+}
+
 void lsw_gather_sheet(const lsw_gather *gather, const lsw_raster *raster, lsw_sheet *sheet)
 {
     const lsw_order *order = gather->order;
@@ -130,7 +137,7 @@ void lsw_gather_sheet(const lsw_gather *gather, const lsw_raster *raster, lsw_sh
     work->gather = gather;
     work->raster = raster;
     work->sheet = sheet;
-    work->site_count = order->samples >= 256 ? LSW_MAX_SITES : order->samples >= 64 ? 32 : 16;
+    work->site_count = site_count_for(order);
     work->seed = lsw_mix((uint64_t)charts->mapping.words[0] << 32 | charts->mapping.words[1]) ^
                  lsw_mix(order->seed);
     work->trail.geometry = gather->rays->geometry;

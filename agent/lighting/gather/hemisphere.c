@@ -120,6 +120,7 @@ void lsw_hemisphere_gather(const lsw_hemisphere *hemisphere, const lsw_receiver 
     float weights = 0;
     float steps = 0;
     float nearness = 0;
+    uint32_t followed = 0;
     volley batch;
     for (batch.first = 0; batch.first < count; batch.first += LSW_RAY_BATCH) {
         batch.count = LSW_MIN(count - batch.first, LSW_RAY_BATCH);
@@ -143,9 +144,11 @@ void lsw_hemisphere_gather(const lsw_hemisphere *hemisphere, const lsw_receiver 
             steps += step * step;
             nearness += weight * near / (near + batch.hits[i].distance);
             weights += weight;
+            followed += batch.hits[i].shines & (batch.known[i] == NULL);
         }
     }
     gathered->tally = tally;
     gathered->variance = steps / (2 * (float)LSW_MAX(count - stride, 1));
     gathered->nearness = nearness / weights;
+    gathered->followed = (float)followed / (float)count;
 }

@@ -11,6 +11,7 @@ typedef struct lsw_gathered {
     lsw_tally tally;
     float variance; /* of one sample's luminance, less what the lattice evens out */
     float nearness;
+    float followed; /* the share of its rays that the cache could not answer */
     float burial; /* see lsw_site_burial; if not 0, the gather gave up at `buried_site` */
     uint32_t buried_site;
 } lsw_gathered;

@@ -5,7 +5,7 @@
 void lsw_path_start(lsw_path *path, const lsw_cache *cache, bool filtered)
 {
     path->cache = cache;
-    path->nearest_cells = filtered ? 0.5F : 0.15F;
+    path->nearest_cells = filtered ? 0.5F : 0.1F;
     /* A path that strays into a crevice with a lamp in it would be a firefly. */
     path->direct.near_field = cache != NULL ? cache->cells->size / 4 : 0;
 }
