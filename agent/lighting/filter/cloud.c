@@ -11,6 +11,8 @@ static const float CELL = 5; /* texels */
 /* Normals this far apart, about 29 degrees, share no light. */
 static const float NORMAL_REACH = 0.5F;
 
+static const float INSIDE_OCTAGON = 0.92F; /* its inner radius over its outer */
+
 enum {
     FACING_BITS = 3,
     CELL_BITS = 20,
@@ -27,9 +29,7 @@ lsw_box lsw_sheet_bounds(const lsw_sheet *sheet)
 
 static float horizon_distance(uint8_t horizon, float texel_size)
 {
-    return horizon == UINT8_MAX
-               ? INFINITY
-               : (float)(horizon + 1) * (LSW_HORIZON_REACH / UINT8_MAX) * texel_size;
+    return ((float)horizon + 0.01F) * (LSW_HORIZON_REACH / UINT8_MAX) * texel_size;
 }
 
 static void add_points(lsw_cloud *cloud, const lsw_sheet *sheet, const lsw_box *within, float reach)
@@ -49,7 +49,8 @@ static void add_points(lsw_cloud *cloud, const lsw_sheet *sheet, const lsw_box *
                                    .frame = lsw_frame_around(guide->normal),
                                    .exact = texel->irradiance,
                                    .size = sheet->texel_size,
-                                   .clear = horizon_distance(nearest, sheet->texel_size),
+                                   .clear = INSIDE_OCTAGON *
+                                            horizon_distance(nearest, sheet->texel_size),
                                    .trust = 0.3F + 0.7F * (float)texel->coverage / UINT16_MAX});
     }
 }
@@ -184,19 +185,20 @@ static inline vec2s along_surface(const lsw_cloud_point *point, vec3s offset)
     return lsw_vec2(glms_vec3_dot(offset, point->frame.x), glms_vec3_dot(offset, point->frame.y));
 }
 
-/* A wall between two points is nearer than half their distance to one of them, and that one's
- * horizon, a ray at most an eighth of a turn off, finds it. */
+/* The ends of a point's horizons span a polygon that no wall of a room cuts. */
 static inline bool within_horizon(const lsw_cloud_point *point, vec3s offset, float distance2)
 {
     if (distance2 < point->clear * point->clear) {
         return true;
     }
-    static const uint8_t eighths[8] = {0, 1, 3, 2, 7, 6, 4, 5};
     vec2s toward = along_surface(point, offset);
-    uint8_t eighth =
-        eighths[(toward.y < 0) * 4 + (toward.x < 0) * 2 + (fabsf(toward.y) > fabsf(toward.x))];
-    float horizon = horizon_distance(point->guide.horizons[eighth], point->size);
-    return distance2 < horizon * horizon;
+    float x = fabsf(toward.x);
+    float y = fabsf(toward.y);
+    size_t straight = x >= y ? (toward.x < 0 ? 4 : 0) : (toward.y < 0 ? 6 : 2);
+    size_t diagonal = toward.y < 0 ? (toward.x < 0 ? 5 : 7) : (toward.x < 0 ? 3 : 1);
+    float ahead = horizon_distance(point->guide.horizons[straight], point->size);
+    float aside = horizon_distance(point->guide.horizons[diagonal], point->size);
+    return fabsf(x - y) * aside + sqrtf(2) * lsw_minf(x, y) * ahead < ahead * aside;
 }
 
 void lsw_cloud_around(const lsw_cloud *cloud, const lsw_candidates *candidates,

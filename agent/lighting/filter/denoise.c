@@ -225,14 +225,19 @@ static vec3s seam_target(denoising *state, const lsw_seam_point *seam)
     }
     lsw_cloud_around(cloud, candidates, &centre, SEAM_RADIUS, neighbours);
     lsw_fit fit = {0};
+    /* A plane through few texels on a tight curve can shoot far past them all. */
+    lsw_box range = lsw_box_empty();
     for (size_t i = 0; i < neighbours->count; i++) {
         const lsw_neighbour *near = &neighbours->items[i];
         float weight = weight_of(near, SEAM_RADIUS);
-        lsw_fit_add(&fit, terms_of(near, 0), weight * weight, denoised(state, near->point));
+        vec3s value = denoised(state, near->point);
+        lsw_fit_add(&fit, terms_of(near, 0), weight * weight, value);
+        lsw_box_add(&range, value);
     }
     vec3s fitted;
-    return lsw_fit_value(&fit, SEAM_RIDGE, &fitted) ? glms_vec3_maxv(fitted, lsw_grey(0))
-                                                    : lsw_grey(-1);
+    return lsw_fit_value(&fit, SEAM_RIDGE, &fitted)
+               ? glms_vec3_minv(glms_vec3_maxv(fitted, range.low), range.high)
+               : lsw_grey(-1);
 }
 
 static void free_scratch(scratch *space)

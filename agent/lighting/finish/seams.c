@@ -165,8 +165,10 @@ static void relax(lsw_canvas_texel *texel, vec3s original, const tap *taps, size
         stiffness += at->weight * at->weight * relative * relative;
     }
     vec3s wanted = lsw_add_scaled(*value, pull, 1 / stiffness);
-    wanted = glms_vec3_minv(glms_vec3_maxv(wanted, glms_vec3_scale(original, 0.25F)),
-                            glms_vec3_scale(original, 4));
+    /* A seam that would take more than this to close is better left than made a blotch. */
+    float most = texel->coverage > 0 ? 1.6F - 0.5F * lsw_minf(texel->coverage, 1) : 2;
+    wanted = glms_vec3_minv(glms_vec3_maxv(wanted, glms_vec3_divs(original, most)),
+                            glms_vec3_scale(original, most));
     vec3s change = glms_vec3_sub(wanted, *value);
     *value = wanted;
     for (const tap *at = taps; at < taps + count; at++) {

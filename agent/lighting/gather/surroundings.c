@@ -47,23 +47,23 @@ void lsw_measure_horizons(lsw_rays *rays, const lsw_receiver *receiver, float te
             central = site;
         }
     }
+    /* The mean may lie under a curved surface, or beyond a wall's corner. */
+    float height = glms_vec3_dot(glms_vec3_sub(central->position, guide->position), central->face);
+    guide->position = lsw_add_scaled(guide->position, central->face, height);
+    if (!lsw_rays_connect(rays, central->position, guide->position)) {
+        guide->position = central->position;
+    }
     lsw_frame frame = lsw_frame_around(guide->normal);
-    float runs[LSW_HORIZONS];
     for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
         vec2s around = lsw_circle((float)i / LSW_HORIZONS);
         /* Slightly upward, to clear a surface that is gently hollow. */
         vec3s direction =
             lsw_site_above(central, lsw_frame_apply(&frame, lsw_vec3(around.x, around.y, 0.1F)));
-        lsw_ray ray = {central->position, 0,
+        lsw_ray ray = {guide->position, 0,
                        glms_vec3_scale(direction, LSW_HORIZON_REACH * texel_size), 1};
         lsw_crossing crossing;
         bool met = lsw_tracer_nearest(rays->geometry->opaque, &ray, &crossing);
-        /* The chord between two such ends comes this much nearer. */
-        runs[i] = met ? 0.92F * crossing.distance : 1;
-    }
-    /* The nearer of an eighth's two borders, so that no wall of a room is seen through. */
-    for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
-        guide->horizons[i] = (uint8_t)(255 * lsw_minf(runs[i], runs[(i + 1) % LSW_HORIZONS]));
+        guide->horizons[i] = met ? (uint8_t)(crossing.distance * UINT8_MAX) : UINT8_MAX;
     }
     rays->count += LSW_HORIZONS;
 }

@@ -51,7 +51,7 @@ typedef struct lsw_texel_guide {
     vec3s signals[LSW_SIGNAL_COUNT];
     float variances[LSW_SIGNAL_COUNT]; /* of their luminance */
     float nearness;                    /* how close what it sees is, from 0 to 1 */
-    /* How far the surface runs free toward each eighth of the circle of lsw_frame_around, in
+    /* How far the surface runs free at each eighth of a turn round lsw_frame_around, in
      * 255ths of LSW_HORIZON_REACH texels. */
     uint8_t horizons[LSW_HORIZONS];
 } lsw_texel_guide;
