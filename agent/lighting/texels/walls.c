@@ -147,8 +147,7 @@ static bool is_covered(walling *state, vec3s position, vec3s face)
 }
 
 /* Looks along the surface from a footprint to the centres of the texels around it. */
-static uint16_t look_around(walling *state, const lsw_footprint *footprint, shard_run run,
-                            bool noting)
+static uint16_t look_around(walling *state, const lsw_footprint *footprint, shard_run run)
 {
     const lsw_geometry *geometry = state->rays->geometry;
     const lsw_shard *shard = lsw_largest_shard(run.first, run.end);
@@ -190,7 +189,7 @@ static uint16_t look_around(walling *state, const lsw_footprint *footprint, shar
             }
         }
         behind = behind || (!own && is_blind_back(state->rays, &rays[i], &crossing));
-        if (!own && noting) {
+        if (!own) {
             note_planes(state, rays[i], crossing, facet->clearance);
         }
     }
@@ -303,7 +302,7 @@ static void add_side(walling *state, lsw_footprint footprint, const sides *found
     shard_run run = {state->shards.items + first, state->shards.items + state->shards.count};
     footprint.coverage = found->areas[side] * scale;
     lsw_footprint_locate(state->raster, lsw_largest_shard(run.first, run.end), &footprint);
-    footprint.flags = look_around(state, &footprint, run, false);
+    footprint.flags = look_around(state, &footprint, run);
     add_footprint(state, footprint);
 }
 
@@ -341,6 +340,22 @@ static bool divide(walling *state, lsw_footprint footprint)
     return open_area > 0;
 }
 
+/* A side may see a wall that the whole did not, as round the outside of a corner. */
+static bool divide_fully(walling *state, lsw_footprint footprint)
+{
+    size_t texel_count = state->made.texels.count;
+    size_t shard_count = state->shards.count;
+    bool divided = false;
+    for (uint32_t used = 0; used < state->plane_count;) {
+        used = state->plane_count;
+        state->made.texels.count = texel_count;
+        state->starts.count = texel_count + 1;
+        state->shards.count = shard_count;
+        divided = divide(state, footprint);
+    }
+    return divided;
+}
+
 void lsw_raster_find_walls(lsw_rays *rays, lsw_raster *raster)
 {
     walling state = {.rays = rays, .raster = raster};
@@ -350,8 +365,8 @@ void lsw_raster_find_walls(lsw_rays *rays, lsw_raster *raster)
         state.whole = (shard_run){&raster->shards[raster->shard_starts[i]],
                                   &raster->shards[raster->shard_starts[i + 1]]};
         state.plane_count = 0;
-        footprint.flags = look_around(&state, &footprint, state.whole, true);
-        if (state.plane_count == 0 || !divide(&state, footprint)) {
+        footprint.flags = look_around(&state, &footprint, state.whole);
+        if (!divide_fully(&state, footprint)) {
             for (const lsw_shard *shard = state.whole.first; shard < state.whole.end; shard++) {
                 LSW_PUSH(&state.shards, *shard);
             }
