@@ -23,6 +23,24 @@ static bool differ(const lsw_paint *a, const lsw_paint *b)
     return lsw_maxf(left, right) > VISIBLE_RATIO * lsw_minf(left, right);
 }
 
+/* Sides that both see the centre of one texel meet round a corner, and no wall parts their light.
+ * `b` is `x`, `y` texels from `a`. A hidden side still gives way. */
+static bool meet(const lsw_side *a, const lsw_side *b, int32_t x, int32_t y)
+{
+    if (((a->flags | b->flags) & (LSW_TEXEL_BEHIND | LSW_TEXEL_COVERED)) != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < LSW_AROUND; i++) {
+        for (size_t k = 0; (a->flags & lsw_texel_wall(i)) == 0 && k < LSW_AROUND; k++) {
+            if (LSW_STEPS[i][0] == x + LSW_STEPS[k][0] && LSW_STEPS[i][1] == y + LSW_STEPS[k][1] &&
+                (b->flags & lsw_texel_wall(k)) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 void lsw_canvas_offer_side(lsw_canvas *canvas, lsw_canvas_texel *texel, lsw_side side)
 {
     texel->backed |= (side.flags & (LSW_TEXEL_BEHIND | LSW_TEXEL_COVERED)) != 0;
@@ -32,6 +50,12 @@ void lsw_canvas_offer_side(lsw_canvas *canvas, lsw_canvas_texel *texel, lsw_side
         return;
     }
     lsw_side *held = &canvas->sides.items[texel->side - 1];
+    if (meet(&side, held, 0, 0)) {
+        /* The one with fewer walls is the one that shows. */
+        *held = __builtin_popcount(side.flags >> 8) < __builtin_popcount(held->flags >> 8) ? side
+                                                                                           : *held;
+        return;
+    }
     texel->divided |= differ(&side.paint, &held->paint);
     *held = beats(&side, held) ? side : *held;
 }
@@ -65,8 +89,10 @@ static void take_side(lsw_canvas *canvas, lsw_canvas_texel *texel)
         if (other != NULL && other->backed && texel->side == 0) {
             own.flags = LSW_TEXEL_BEHIND;
         }
-        if (other != NULL && beats(&canvas->sides.items[other->side - 1], best)) {
-            best = &canvas->sides.items[other->side - 1];
+        const lsw_side *theirs = other != NULL ? &canvas->sides.items[other->side - 1] : NULL;
+        if (theirs != NULL && beats(theirs, best) &&
+            !meet(&own, theirs, LSW_STEPS[step][0], LSW_STEPS[step][1])) {
+            best = theirs;
             giver = other;
         }
     }

@@ -201,7 +201,31 @@ START_TEST(the_dark_under_a_skirting_board_that_enters_its_wall_stays_there)
 }
 END_TEST
 
-TEST_SUITE(leak_test, a_sealed_room_is_black_into_its_corners_whatever_its_walls,
+START_TEST(the_shade_behind_a_block_does_not_creep_round_its_corners)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_floor(&mesh, V3(0, 0, 0), 14, 14);
+    test_add_object(&scene, "Ground", &mesh, 0);
+    for (int i = 0; i < 5; i++) {
+        test_mesh_box(&mesh, V3(-0.5 + 0.07 * i, -0.1, 2.13 * i - 5), V3(1, 1, 2.13 * i - 4));
+    }
+    test_add_node(&scene, (test_node){"Blocks", .mesh = test_add_mesh(&scene, &mesh, 0),
+                                      .axis = V3(0, 1, 0), .angle = TURN});
+    test_add_sun(&scene, "Sun", in_hut(-0.8, -0.6, 0), 1000);
+    test_baked *baked = test_bake_posed(&scene, &TEST_UPRIGHT, 4, "bounces: 0\ndenoise: false\n");
+    for (int i = 0; i < 5; i++) {
+        /* Half a texel beside each corner from which the shadow starts. */
+        for (int side = 0; side < 2; side++) {
+            vec3s beside = in_hut(-0.45 + 0.07 * i, 0, 2.13 * i - 5.125 + 1.25 * side);
+            ck_assert_float_gt(test_irradiance(baked, "Ground", beside).g, 0.7F * 600);
+        }
+    }
+}
+END_TEST
+
+TEST_SUITE(leak_test, the_shade_behind_a_block_does_not_creep_round_its_corners,
+           a_sealed_room_is_black_into_its_corners_whatever_its_walls,
            a_sealed_room_is_black_at_any_scale_and_far_from_the_origin,
            the_dark_behind_a_single_sided_wall_stays_out_of_a_lit_room,
            the_dark_in_a_low_double_sided_solid_stays_there_though_it_is_as_wide_as_a_room,
