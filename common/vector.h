@@ -35,6 +35,12 @@ static inline float lsw_maxf(float a, float b)
     return a > b ? a : b;
 }
 
+/** lsw_maxf(value, 0) for a finite value, in a form that compilers never turn into a branch. */
+static inline float lsw_positive(float value)
+{
+    return 0.5F * (value + fabsf(value));
+}
+
 static inline float lsw_clampf(float value, float low, float high)
 {
     return lsw_minf(lsw_maxf(value, low), high);

@@ -225,10 +225,10 @@ void lsw_cloud_around(const lsw_cloud *cloud, const lsw_candidates *candidates,
         float turn2 = glms_vec3_distance2(other->guide.normal, normal);
         /* Across the mean normal a sphere has no step, and a stair has one. */
         float step = glms_vec3_dot(offset, glms_vec3_add(other->guide.normal, normal)) * per_size;
-        float weight = lsw_maxf(1 - turn2 / (NORMAL_REACH * NORMAL_REACH), 0) *
-                       lsw_maxf(1 - 2 * step * step, 0);
+        float weight = lsw_positive(1 - turn2 / (NORMAL_REACH * NORMAL_REACH)) *
+                       lsw_positive(1 - 2 * step * step);
         /* A denser mesh has more points to an area, each of which then counts for less. */
-        float ratio = lsw_minf(other->size * per_size, 1);
+        float ratio = lsw_minf(other->size, centre->size) * per_size;
         items[kept] = (lsw_neighbour){items[i].point,
                                       glms_vec2_scale(along_surface(centre, offset), per_size),
                                       weight * ratio * ratio};

@@ -55,7 +55,7 @@ static inline lsw_terms terms_of(const lsw_neighbour *neighbour, float feature)
 
 static inline float weight_of(const lsw_neighbour *neighbour, float radius)
 {
-    float falloff = lsw_maxf(1 - glms_vec2_norm2(neighbour->offset) * (1 / (radius * radius)), 0);
+    float falloff = lsw_positive(1 - glms_vec2_norm2(neighbour->offset) * (1 / (radius * radius)));
     return neighbour->weight * falloff * falloff;
 }
 
@@ -64,7 +64,7 @@ static inline float weight_of(const lsw_neighbour *neighbour, float radius)
 static inline float agreement(float difference, float variance, float tolerance)
 {
     float allowed = 2 * tolerance * tolerance * variance + FLT_MIN;
-    float rest = lsw_maxf(1 - difference * difference / allowed, 0);
+    float rest = lsw_positive(allowed - difference * difference) / allowed;
     return rest * rest;
 }
 
@@ -173,8 +173,10 @@ static void finish_point(denoising *state, uint32_t index)
         radii[signal] = radius_for(out->pilots[signal]);
         widest = lsw_maxf(widest, radii[signal]);
     }
-    lsw_cloud_around(&state->cloud, &state->wide.candidates, point, widest,
-                     &state->wide.neighbours);
+    if (widest > 0) {
+        lsw_cloud_around(&state->cloud, &state->wide.candidates, point, widest,
+                         &state->wide.neighbours);
+    }
     out->total = point->exact;
     for (lsw_signal signal = 0; signal < LSW_SIGNAL_COUNT; signal++) {
         out->total = glms_vec3_add(out->total, filter_signal(state, index, signal, radii[signal]));
