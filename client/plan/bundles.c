@@ -103,7 +103,10 @@ static void link_if_near(lsw_plan_work *work, looker who, const swept_part *from
                          const swept_part *to)
 {
     lsw_indices *neighbours = neighbours_of(&work->tiles.items[from->part->tile], who);
-    if (from->part->tile != to->part->tile &&
+    /* One tile of coarse ground would otherwise read every texel of the town on it. */
+    bool much_finer = who == FILTER && work->cuts[to->part->mapping].texel_size <
+                                           work->cuts[from->part->mapping].texel_size / 4.5F;
+    if (from->part->tile != to->part->tile && !much_finer &&
         lsw_boxes_meet(&from->part->run.bounds, &to->part->run.bounds, from->reach)) {
         LSW_PUSH(neighbours, to->part->tile);
     }

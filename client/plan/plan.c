@@ -49,8 +49,9 @@ static void size_cache(lsw_plan_work *work)
                 : work->cuts[i].area * settings->texels_per_meter * settings->texels_per_meter;
     }
     /* The filter cannot remove the cache's errors, which many texels share. */
-    double texels_per_cell = settings->denoise != LSW_DENOISE_OFF ? 12 : 32;
-    double cells = fmax(texels, 8192) * sqrt(settings->samples) / texels_per_cell;
+    double root = sqrt(settings->samples);
+    double filtered = settings->denoise != LSW_DENOISE_OFF ? fmin(root / 12, 0.5) : 0;
+    double cells = fmax(texels, 8192) * fmax(root / 32, filtered);
     /* In coarse steps, which the rounding of the sum cannot change. */
     cells = fmin(exp2(round(4 * log2(cells)) / 4), LSW_MAX_CACHE_CELLS);
     work->common.cache_cells = settings->bounces > 0 ? (uint32_t)cells : 0;

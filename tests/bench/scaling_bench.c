@@ -107,19 +107,25 @@ END_TEST
 START_TEST(two_agents_do_twice_the_work)
 {
     write_hall(SEGMENTS, 10);
-    write_job(14, "");
-    uint64_t began = uv_hrtime();
-    test_process *first = SPAWN("bake", "job.yaml", "-o", "a", "--store", "sa", "--threads", "1");
-    RUN_OK("bake", "job.yaml", "-o", "b", "--store", "sb", "--threads", "1");
-    test_expect(test_finish(first), 0, "");
-    double apart = seconds_since(began);
-
+    write_job(16, "");
+    double apart = INFINITY;
+    double together = INFINITY;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        uint64_t began = uv_hrtime();
+        test_process *first =
+            SPAWN("bake", "job.yaml", "-o", "a", "--store", "sa", "--threads", "1", "--no-cache");
+        RUN_OK("bake", "job.yaml", "-o", "b", "--store", "sb", "--threads", "1", "--no-cache");
+        test_expect(test_finish(first), 0, "");
+        apart = fmin(apart, seconds_since(began));
+    }
     test_start_coordinator("");
     test_start_agent("one", "");
     test_start_agent("two", "");
-    began = uv_hrtime();
-    RUN_OK("bake", "job.yaml", "-o", "out", "--no-cache");
-    double together = seconds_since(began);
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        uint64_t began = uv_hrtime();
+        RUN_OK("bake", "job.yaml", "-o", "out", "--no-cache");
+        together = fmin(together, seconds_since(began));
+    }
     double share = apart / (2 * together);
     printf("one bake on two agents %.2f s, two bakes side by side %.2f s: %.0f%% (target 90%%)\n",
            together, apart, 100 * share);
