@@ -55,7 +55,7 @@ static void size_cache(lsw_plan_work *work)
     /* In coarse steps, which the rounding of the sum cannot change. */
     cells = fmin(exp2(round(4 * log2(cells)) / 4), LSW_MAX_CACHE_CELLS);
     work->common.cache_cells = settings->bounces > 0 ? (uint32_t)cells : 0;
-    work->link_tasks = settings->bounces > 0 ? 2 + work->common.cache_cells / 2048 : 0;
+    work->link_tasks = settings->bounces > 0 ? 2 + work->common.cache_cells / 1024 : 0;
 }
 
 static void frame_scene(lsw_plan_work *work)
@@ -149,8 +149,9 @@ lsw_status lsw_plan_make(lsw_scene *scene, const lsw_layout *layout, const lsw_s
     }
     LSW_TRY(select_mappings(layout, only, plan, error));
 
-    /* About a million rays to a tile, but enough texels for them to learn from each other. */
-    float tile_texels = lsw_clampf(0x1p20F / (float)settings->samples, 512, 4096);
+    /* Half a million samples to a tile, to end a farm's job evenly, but enough texels for them to
+     * learn from each other. */
+    float tile_texels = lsw_clampf(0x1p19F / (float)settings->samples, 512, 2048);
     bool filtered = settings->denoise != LSW_DENOISE_OFF;
     cutting_all all = {{.world = &scene->world, .tile_texels = tile_texels, .borders = filtered},
                        work};

@@ -104,9 +104,11 @@ static lsw_status add_bundle(const lsw_plan *plan, const lsw_bundle *bundle, lsw
     draft.order.filter = filter_of(work->settings);
     draft.order.padding = work->settings->padding;
     ask_for_layers(work->settings, &draft.order);
-    draft.cost = 5.0 * bundle->texels;
+    draft.cost = bundle->texels;
     for (size_t i = 0; i < bundle->mappings.count; i++) {
         lsw_draft_stretch(&draft, plan, bundle->mappings.items[i], 0, 0);
+        /* Mending seams is most of the work. */
+        draft.cost += 50.0 * work->cuts[bundle->mappings.items[i]].border_length;
     }
     for (uint32_t i = 0; i < bundle->tile_count; i++) {
         lsw_draft_read(&draft, tile_channel(&tiles[i], filtered));

@@ -140,6 +140,11 @@ static uint64_t corner_hash(vec2s corner)
     return lsw_mix(bits + 1);
 }
 
+static size_t next_corner(size_t corner)
+{
+    return corner % 3 == 2 ? corner - 2 : corner + 1;
+}
+
 /* An edge ends a chart unless another triangle has an edge between the same two places. */
 static uint8_t *find_borders(const lsw_mapping *mapping)
 {
@@ -152,8 +157,9 @@ static uint8_t *find_borders(const lsw_mapping *mapping)
     uint32_t *table = lsw_alloc(mask + 1, sizeof *table);
     uint8_t *borders = lsw_alloc(mapping->triangle_count, 1);
     for (size_t edge = 0; edge < edge_count; edge++) {
-        size_t next = edge % 3 == 2 ? edge - 2 : edge + 1;
-        keys[edge] = corner_hash(mapping->corners[edge]) + corner_hash(mapping->corners[next]);
+
+        keys[edge] =
+            corner_hash(mapping->corners[edge]) + corner_hash(mapping->corners[next_corner(edge)]);
         size_t at = keys[edge] & mask;
         while (table[at] != 0 && keys[table[at] - 1] != keys[edge]) {
             at = (at + 1) & mask;
@@ -188,6 +194,13 @@ static void encode(const lsw_cutting *cutting, const lsw_mapping *mapping, const
     };
     for (size_t i = 0; i < state->pieces.count; i++) {
         charts.pieces[i] = state->pieces.items[i].piece;
+    }
+    for (size_t edge = 0; charts.borders != NULL && edge < 3 * (size_t)charts.triangle_count;
+         edge++) {
+        if ((charts.borders[edge / 3] >> edge % 3 & 1) != 0) {
+            cut->border_length +=
+                glms_vec2_distance(charts.corners[edge], charts.corners[next_corner(edge)]);
+        }
     }
     lsw_charts_put(&cut->record, &charts);
     cut->content = lsw_guid_of(cut->record.bytes, cut->record.size);

@@ -20,6 +20,7 @@ typedef struct lsw_cut_mapping {
     double area, texel_area; /* square metres, and texels */
     float texels;            /* that it touches, about */
     float texel_size;
+    float border_length; /* texels; 0 unless borders are marked */
 } lsw_cut_mapping;
 
 typedef struct lsw_cutting {

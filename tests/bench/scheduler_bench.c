@@ -270,8 +270,8 @@ START_TEST(a_real_bake_on_simulated_agents)
     const char *store = getenv("LIGHTSWARM_STORE");
     if (store == NULL) {
         store = "store";
-        RUN_OK("bake", test_source_path("examples/demo/job.yaml"), "--samples", "16",
-               "--texels-per-meter", "120", "--store", store, "-o", "out");
+        RUN_OK("bake", test_source_path("examples/demo/room.glb"), "--samples", "64",
+               "--texels-per-meter", "144", "--store", store, "-o", "out");
     }
     recording real = read_recording(store);
     double work_ms = 0;

@@ -162,7 +162,7 @@ static float gather_share(const lsw_cluster *cluster, const lsw_member *member,
         /* In the open, light changes slowly and the filter pools many texels. Near other surfaces
          * it cannot, so that is where the rays go. */
         if (cluster->filtered) {
-            share *= 0.3F + 4 * lsw_minf(near.nearness / near.weight, 0.5F);
+            share *= 0.3F + 5.5F * lsw_minf(near.nearness / near.weight, 0.5F);
         }
     }
     /* The estimate is noisy itself, so the budget follows it only three quarters of the way. */
