@@ -15,17 +15,3 @@ float lsw_light_falloff(const lsw_light *light, vec3s toward, float distance)
     }
     return share;
 }
-
-lsw_arrival lsw_light_arrival(const lsw_light *light, vec3s point)
-{
-    if (light->type == LSW_LIGHT_SUN) {
-        return (lsw_arrival){glms_vec3_negate(light->direction), INFINITY, light->intensity};
-    }
-    vec3s offset = glms_vec3_sub(lsw_light_position(light), point);
-    /* A light that lies in a surface must not make it infinitely bright. */
-    float distance2 = lsw_maxf(glms_vec3_norm2(offset), 1e-10F);
-    float distance = sqrtf(distance2);
-    vec3s toward = glms_vec3_scale(offset, 1 / distance);
-    float scale = lsw_light_falloff(light, toward, distance) / distance2;
-    return (lsw_arrival){toward, distance, glms_vec3_scale(light->intensity, scale)};
-}

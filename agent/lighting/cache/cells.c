@@ -122,7 +122,7 @@ static void grow_slots(lsw_cells *cells)
 
 static uint32_t claim_cell(lsw_cells *cells, const lsw_cache_point *point)
 {
-    if (2 * cells->count > cells->slot_mask) {
+    if (3 * cells->count > cells->slot_mask) {
         grow_slots(cells);
     }
     uint64_t key = key_of(cells, point->position, point->normal, point->back);

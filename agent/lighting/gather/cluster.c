@@ -82,13 +82,20 @@ static void start_again(lsw_cluster *cluster, lsw_member *member)
 }
 
 /* Gathers, dropping buried sites as they come to light. */
-static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t count)
+static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t count, bool suspect)
 {
-    lsw_hemisphere hemisphere = {&cluster->path, &cluster->guide, cluster->texel_size, true};
+    lsw_hemisphere hemisphere = {&cluster->path, &cluster->guide, cluster->texel_size, true,
+                                 member->walled};
     lsw_receiver *receiver = &member->receiver;
     for (int round = 0;; round++) {
         hemisphere.screen &= round < 3;
-        lsw_hemisphere_gather(&hemisphere, receiver, count, &member->gathered);
+        /* Asking first spares a buried texel the gather that would have found it out. */
+        member->gathered = (lsw_gathered){
+            .burial =
+                suspect && round == 0 ? lsw_site_burial(cluster->direct.rays, receiver->sites) : 0};
+        if (member->gathered.burial == 0) {
+            lsw_hemisphere_gather(&hemisphere, receiver, count, &member->gathered);
+        }
         if (member->gathered.burial == 0) {
             return;
         }
@@ -103,7 +110,7 @@ static void gather_member(lsw_cluster *cluster, lsw_member *member, uint32_t cou
         } else {
             member->flags |= LSW_TEXEL_BURIED;
             hemisphere.screen = false;
-            count = LSW_MAX(count / 4, 2);
+            count = LSW_MAX(count / 8, 2);
         }
         if (open > 0 || receiver->trail != NULL) {
             start_again(cluster, member);
@@ -186,6 +193,7 @@ static void gather_all(lsw_cluster *cluster)
     experience seen = {0};
     float least_level = INFINITY;
     uint32_t unlearned = 0;
+    uint64_t buried = 0;
 
     /* Bit-reversed order spreads the first members over the cluster. */
     for (uint32_t turn = 0; turn < LSW_MAX_CLUSTER; turn++) {
@@ -198,8 +206,10 @@ static void gather_all(lsw_cluster *cluster)
         uint32_t count = LSW_MAX(budget(cluster, gather_share(cluster, member, &seen)), 4);
         cluster->path.harmless =
             HARMLESS_RATIO * ((seen.weight > 0 ? least_level : 0) + direct_level(cluster, member));
-        gather_member(cluster, member, count);
+        gather_member(cluster, member, count,
+                      ((member->neighbours & buried) != 0 || (buried != 0 && seen.weight == 0)));
         if ((member->flags & LSW_TEXEL_BURIED) != 0) {
+            buried |= (uint64_t)1 << i;
             continue;
         }
         float level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
@@ -207,7 +217,7 @@ static void gather_all(lsw_cluster *cluster)
         if (cluster->path.harmless > 8 * HARMLESS_RATIO * (level + direct_level(cluster, member))) {
             cluster->path.harmless = 0;
             start_again(cluster, member);
-            gather_member(cluster, member, count);
+            gather_member(cluster, member, count, false);
             level = lsw_luminance(lsw_tally_mean(&member->gathered.tally));
         }
         least_level = lsw_minf(least_level, level);

@@ -15,6 +15,7 @@ typedef struct lsw_member {
     uint64_t neighbours; /* a bit for each member beside it, and its own */
     lsw_tally *tallies;  /* one for each stratum */
     lsw_gathered gathered;
+    bool walled; /* see lsw_hemisphere */
     uint16_t flags;
 } lsw_member;
 

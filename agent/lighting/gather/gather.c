@@ -25,6 +25,10 @@ static void enrol(sheet_work *work, uint32_t index, uint32_t texel)
                    lsw_guid_equal(order->debug_mapping, work->sheet->mapping);
     member->position = footprint->position;
     member->prominence = lsw_clampf(sqrtf(footprint->coverage), 0.3F, 1);
+    member->walled = footprint->flags != 0;
+    if ((footprint->flags & (LSW_TEXEL_BEHIND | LSW_TEXEL_COVERED)) != 0) {
+        member->prominence *= 0.4F;
+    }
     member->receiver = (lsw_receiver){
         .sites = &work->cluster.sites[index * work->site_count],
         .site_count = work->site_count,

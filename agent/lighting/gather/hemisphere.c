@@ -67,8 +67,16 @@ static void launch(const lsw_receiver *receiver, volley *batch)
 static bool finds_burial(const lsw_hemisphere *hemisphere, const lsw_receiver *receiver,
                          const volley *batch, suspicion *state, lsw_gathered *gathered)
 {
-    for (uint32_t i = 0; hemisphere->screen && i < batch->count; i++) {
-        if (batch->hits[i].back) {
+    uint32_t backs = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        backs += batch->hits[i].back;
+    }
+    /* Inside a solid nearly every ray meets a back. */
+    float within = 2 * backs > batch->count ? INFINITY
+                   : hemisphere->walled     ? 3 * hemisphere->texel_size
+                                            : 0;
+    for (uint32_t i = 0; hemisphere->screen && backs > 0 && i < batch->count; i++) {
+        if (batch->hits[i].back && batch->hits[i].distance < within) {
             gathered->buried_site = (batch->first + i) % receiver->site_count;
             gathered->burial =
                 test_burial(hemisphere, receiver, gathered->buried_site, &batch->hits[i], state);

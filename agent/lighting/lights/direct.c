@@ -161,8 +161,8 @@ void lsw_direct_sample(lsw_direct *direct, size_t stratum, const lsw_receiver *r
         }
         claim->tally = tally;
         claim->trail = receiver->trail;
-        direct->queue[direct->waiting++] =
-            lsw_site_shadow_ray(direct->rays, site, sample.toward, sample.distance);
+        lsw_site_shadow_ray(direct->rays, site, sample.toward, sample.distance,
+                            &direct->queue[direct->waiting++]);
         if (direct->waiting == LSW_SHADOW_QUEUE) {
             lsw_direct_flush(direct);
         }

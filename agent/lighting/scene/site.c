@@ -55,7 +55,7 @@ void lsw_facet_site(const lsw_facet *facet, vec2s at, lsw_site *site)
     site->lift_checked = false;
 }
 
-lsw_ray lsw_site_lifted_ray(lsw_rays *rays, lsw_site *site, vec3s toward, float distance)
+void lsw_site_lift_ray(lsw_rays *rays, lsw_site *site, lsw_ray *ray)
 {
     if (!site->lift_checked) {
         site->lift_checked = true;
@@ -68,10 +68,11 @@ lsw_ray lsw_site_lifted_ray(lsw_rays *rays, lsw_site *site, vec3s toward, float 
             site->lift = glms_vec3_scale(site->lift, crossing.distance / 2);
         }
     }
-    vec3s origin = glms_vec3_add(site->position, site->lift);
-    if (distance == INFINITY || distance <= 0) {
-        return (lsw_ray){origin, 0, toward, distance};
+    ray->origin = glms_vec3_add(site->position, site->lift);
+    if (ray->far > 0 && ray->far < INFINITY) {
+        vec3s end = lsw_add_scaled(site->position, ray->direction, ray->far);
+        vec3s offset = glms_vec3_sub(end, ray->origin);
+        ray->direction = lsw_direction_of(offset, ray->direction);
+        ray->far = glms_vec3_norm(offset);
     }
-    vec3s offset = glms_vec3_sub(lsw_add_scaled(site->position, toward, distance), origin);
-    return (lsw_ray){origin, 0, lsw_direction_of(offset, toward), glms_vec3_norm(offset)};
 }

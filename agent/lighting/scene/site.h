@@ -45,17 +45,21 @@ bool lsw_facet_make(const lsw_placement *placement, uint32_t triangle, lsw_facet
 /** `at` holds the weights of the second and third corner. */
 void lsw_facet_site(const lsw_facet *facet, vec2s at, lsw_site *site);
 
-lsw_ray lsw_site_lifted_ray(lsw_rays *rays, lsw_site *site, vec3s toward, float distance);
+/** Moves the start of a ray from the site up to the curved surface. */
+void lsw_site_lift_ray(lsw_rays *rays, lsw_site *site, lsw_ray *ray);
 
 /** Light that the shading normal faces but the triangle does not would be cut off by the mesh's own
  * facets, so such a ray starts from the curved surface instead. */
-static inline lsw_ray lsw_site_shadow_ray(lsw_rays *rays, lsw_site *site, vec3s toward,
-                                          float distance)
+static inline void lsw_site_shadow_ray(lsw_rays *rays, lsw_site *site, vec3s toward, float distance,
+                                       lsw_ray *ray)
 {
+    ray->origin = site->position;
+    ray->near = 0;
+    ray->direction = toward;
+    ray->far = distance;
     if (glms_vec3_dot(site->face, toward) < 0.01F) {
-        return lsw_site_lifted_ray(rays, site, toward, distance);
+        lsw_site_lift_ray(rays, site, ray);
     }
-    return (lsw_ray){site->position, 0, toward, distance};
 }
 
 /** Mirrors a direction that points into the triangle, as one around a shading normal may. */

@@ -146,19 +146,21 @@ void lsw_tracer_free(lsw_tracer *tracer)
     } while (0)
 #endif
 
-static struct RTCRay embree_ray(const lsw_ray *ray)
+/* In place: a whole struct would be built on the stack in narrow writes and copied in wide reads,
+ * which stalls the processor for longer than a short ray takes. */
+static inline void load_ray(struct RTCRay *query, const lsw_ray *ray)
 {
-    return (struct RTCRay){
-        .org_x = ray->origin.x,
-        .org_y = ray->origin.y,
-        .org_z = ray->origin.z,
-        .tnear = ray->near,
-        .dir_x = ray->direction.x,
-        .dir_y = ray->direction.y,
-        .dir_z = ray->direction.z,
-        .tfar = ray->far,
-        .mask = UINT32_MAX,
-    };
+    query->org_x = ray->origin.x;
+    query->org_y = ray->origin.y;
+    query->org_z = ray->origin.z;
+    query->tnear = ray->near;
+    query->dir_x = ray->direction.x;
+    query->dir_y = ray->direction.y;
+    query->dir_z = ray->direction.z;
+    query->time = 0;
+    query->tfar = ray->far;
+    query->mask = UINT32_MAX;
+    query->id = query->flags = 0;
 }
 
 void lsw_tracer_nearest_many(const lsw_tracer *tracer, const lsw_ray *rays, size_t count,
@@ -167,7 +169,7 @@ void lsw_tracer_nearest_many(const lsw_tracer *tracer, const lsw_ray *rays, size
     _Static_assert(RTC_INVALID_GEOMETRY_ID == LSW_NONE, "a miss keeps the triangle as it was set");
     struct RTCRayHit queries[LSW_RAY_BATCH];
     for (size_t i = 0; i < count; i++) {
-        queries[i].ray = embree_ray(&rays[i]);
+        load_ray(&queries[i].ray, &rays[i]);
         queries[i].hit = (struct RTCHit){.primID = LSW_NONE, .geomID = RTC_INVALID_GEOMETRY_ID};
     }
     for (size_t i = 0; i < count; i++) {
@@ -194,7 +196,7 @@ void lsw_tracer_blocked_each(const lsw_tracer *tracer, const lsw_ray *rays, size
 {
     struct RTCRay queries[LSW_RAY_BATCH];
     for (size_t i = 0; i < count; i++) {
-        queries[i] = embree_ray(&rays[i]);
+        load_ray(&queries[i], &rays[i]);
     }
     for (size_t i = 0; i < count; i++) {
         QUERY(rtcOccluded1, &queries[i], tracer->scene);

@@ -13,7 +13,7 @@ bool lsw_sight_aim(lsw_rays *rays, const lsw_light *light, lsw_site *site, lsw_r
         return false;
     }
     float distance = lsw_maxf(arrival.distance - lsw_sight_dead_zone(rays->geometry, light), 0);
-    *ray = lsw_site_shadow_ray(rays, site, arrival.toward, distance);
+    lsw_site_shadow_ray(rays, site, arrival.toward, distance, ray);
     return true;
 }
 
