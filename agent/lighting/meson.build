@@ -21,7 +21,7 @@ program_sources += files(
   'scene/geometry.c', 'scene/rays.c', 'scene/site.c', 'scene/tracer.c', 'scene/trail.c',
   'shadows/depths.c', 'shadows/distance.c', 'shadows/edge_tree.c', 'shadows/edges.c',
   'shadows/field.c', 'shadows/shadow_map.c', 'shadows/sight.c',
-  'texels/burial.c', 'texels/clusters.c', 'texels/grid.c', 'texels/raster.c', 'texels/texels.c',
+  'texels/burial.c', 'texels/clearing.c', 'texels/clusters.c', 'texels/grid.c', 'texels/raster.c', 'texels/texels.c',
   'texels/walls.c',
   'worker.c',
 )

@@ -1,6 +1,7 @@
 #include "agent/lighting/texels/walls.h"
 
 #include "agent/lighting/texels/burial.h"
+#include "agent/lighting/texels/clearing.h"
 #include "agent/lighting/texels/texels.h"
 #include "protocol/passes/clip.h"
 
@@ -71,7 +72,8 @@ static bool cuts_texel(const walling *state, const plane *wall)
 {
     bool above = false;
     bool below = false;
-    for (const lsw_shard *shard = state->whole.first; shard < state->whole.end; shard++) {
+    for (const lsw_shard *shard = state->whole.first; shard < state->whole.end && !(above && below);
+         shard++) {
         for (uint32_t k = 0; k < corner_count(shard); k++) {
             float height = height_over(state, wall, shard, shard_corner(shard, k));
             above |= height > GAP;
@@ -360,12 +362,13 @@ void lsw_raster_find_walls(lsw_rays *rays, lsw_raster *raster)
 {
     walling state = {.rays = rays, .raster = raster};
     LSW_PUSH(&state.starts, 0);
+    bool *clear = lsw_raster_find_clearings(rays, raster);
     for (size_t i = 0; i < raster->texels.count; i++) {
         lsw_footprint footprint = raster->texels.items[i];
         state.whole = (shard_run){&raster->shards[raster->shard_starts[i]],
                                   &raster->shards[raster->shard_starts[i + 1]]};
         state.plane_count = 0;
-        footprint.flags = look_around(&state, &footprint, state.whole);
+        footprint.flags = clear[i] ? 0 : look_around(&state, &footprint, state.whole);
         if (!divide_fully(&state, footprint)) {
             for (const lsw_shard *shard = state.whole.first; shard < state.whole.end; shard++) {
                 LSW_PUSH(&state.shards, *shard);
@@ -373,6 +376,7 @@ void lsw_raster_find_walls(lsw_rays *rays, lsw_raster *raster)
             add_footprint(&state, footprint);
         }
     }
+    free(clear);
     free(state.chips.items);
     free(raster->texels.items);
     free(raster->shard_starts);
