@@ -132,7 +132,7 @@ void lsw_png_store(const lsw_bitmap *bitmap, lsw_buffer *out)
 uint8_t lsw_srgb_encode(float linear)
 {
     if (!(linear > 0.0031308F)) {
-        return linear > 0 ? (uint8_t)(linear * 12.92F * 255 + 0.5F) : 0;
+        return linear > 0 ? (uint8_t)lrintf(linear * 12.92F * 255) : 0;
     }
-    return linear < 1 ? (uint8_t)((1.055F * powf(linear, 1 / 2.4F) - 0.055F) * 255 + 0.5F) : 255;
+    return linear < 1 ? (uint8_t)lrintf((1.055F * powf(linear, 1 / 2.4F) - 0.055F) * 255) : 255;
 }

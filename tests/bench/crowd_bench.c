@@ -218,11 +218,8 @@ START_TEST(a_thousand_agents_and_a_million_tasks)
         submit(client, (QUEUED + SPARE) / JOBS);
     }
     double submit_seconds = seconds_since(began_ns);
-    uint64_t queued_before = farm_figure(client, "tasks_queued");
-    began_ns = uv_hrtime();
     double busy_ms = median_listing_ms();
     uint64_t queued = farm_figure(client, "tasks_queued");
-    double rate = (double)(queued_before - queued) / seconds_since(began_ns);
     double peak_mib = (double)test_memory_kib(coordinator, "VmHWM:") / 1024;
     ck_assert(queued >= QUEUED && farm_figure(client, "agents") == AGENTS);
     agents->leaving = true;
@@ -231,12 +228,12 @@ START_TEST(a_thousand_agents_and_a_million_tasks)
     free(agents);
     lsw_client_close(client);
 
-    printf("%d simulated agents of %d threads on real links, finishing %.0f tasks a second\n"
+    printf("%d simulated agents of %d threads on real links, each task taking %d s\n"
            "  %lu tasks still queued in %d jobs, which took %.1f s to submit\n"
            "  coordinator's peak memory: %.0f MiB (target under 512 MiB)\n"
            "  `job list`, median of %d: %.1f ms against %.1f ms idle, %.2fx (target within 5x)\n",
-           AGENTS, THREADS, rate, queued, JOBS, submit_seconds, peak_mib, LISTINGS, busy_ms,
-           idle_ms, busy_ms / idle_ms);
+           AGENTS, THREADS, TASK_MS / 1000, queued, JOBS, submit_seconds, peak_mib, LISTINGS,
+           busy_ms, idle_ms, busy_ms / idle_ms);
     fflush(stdout);
     ck_assert_msg(peak_mib < 512 && busy_ms <= 5 * idle_ms, "a target was missed");
 }

@@ -19,7 +19,6 @@
 #include "agent/lighting/gather/gather.h"
 #include "client/plan/work.h"
 
-
 enum {
     TILES = 24, /* at most, spread over the scene */
     SAMPLES = 256,

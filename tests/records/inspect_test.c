@@ -37,9 +37,9 @@ START_TEST(images_are_extracted_with_their_values_in_place)
 {
     lsw_error error;
     lsw_image image;
-    copy_golden("zlib.tmap", "v1." GUID ".tmap", 0);
-    ASSERT_CONTAINS(RUN_OK("channel", "inspect", "v1." GUID ".tmap", "--images", "a/b")->out,
-                    "_shadow_");
+    const char *file = "v1." GUID ".tmap";
+    copy_golden("zlib.tmap", file, 0);
+    ASSERT_CONTAINS(RUN_OK("channel", "inspect", file, "--images", "a/b")->out, "_shadow_");
     ASSERT_OK(lsw_image_read("a/b/" GUID ".exr", &image, &error));
     ck_assert(image.width == 16 && image.height == 8);
     ck_assert(glms_vec3_eqv(((vec3s *)image.pixels)[16 * 5 + 13], lsw_vec3(13, 5, 2)));
@@ -55,14 +55,15 @@ END_TEST
 
 START_TEST(a_bad_file_is_named_with_its_fault)
 {
+    const char *newer = "v2." GUID ".tmap";
     copy_golden("raw.tmap", "short.tmap", 1);
-    copy_golden("raw.tmap", "v2." GUID ".tmap", 0);
+    copy_golden("raw.tmap", newer, 0);
     copy_golden("raw.tmap", "saved.bin", 0);
     ck_assert_str_eq(test_expect(RUN("channel", "inspect", "short.tmap"), 2,
                                  "short.tmap: mapping 0: field 'debug'")
                          ->out,
                      "");
-    test_expect(RUN("channel", "inspect", "v2." GUID ".tmap"), 2, "it is version 2 of 'tmap'");
+    test_expect(RUN("channel", "inspect", newer), 2, "it is version 2 of 'tmap'");
     test_expect(RUN("channel", "inspect", "saved.bin"), 2, "--type: tmap, doms");
     test_expect(RUN("channel", "inspect", "absent.tmap"), 2, "absent.tmap");
 }
