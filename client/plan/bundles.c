@@ -176,7 +176,8 @@ void lsw_plan_bundle(lsw_plan *plan, float tile_texels, bool filtered)
     }
     find_lights(work);
     find_neighbours(plan, FIELD);
-    for (lsw_tile *tile = work->tiles.items; tile < work->tiles.items + baked_tiles; tile++) {
+    for (size_t at = 0; at < baked_tiles; at++) {
+        lsw_tile *tile = &work->tiles.items[at];
         for (size_t i = 0; i < tile->neighbours.count; i++) {
             work->tiles.items[tile->neighbours.items[i]].needed = true;
         }

@@ -39,7 +39,8 @@ static void try_oidn(lsw_errand *errand, const lsw_sheets *sheets, lsw_canvas *c
 /* Takes the lights and the debug texel from the mapping's sheets. */
 static void take_notes(lsw_sheets *sheets, const lsw_canvas *canvas, lsw_baked_mapping *mapping)
 {
-    for (lsw_sheet *sheet = sheets->items; sheet < sheets->items + sheets->count; sheet++) {
+    for (size_t at = 0; at < sheets->count; at++) {
+        lsw_sheet *sheet = &sheets->items[at];
         if (!lsw_guid_equal(sheet->mapping, mapping->guid)) {
             continue;
         }

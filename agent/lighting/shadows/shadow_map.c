@@ -69,8 +69,8 @@ static uint32_t fill_unknown(draft *map)
             }
         }
     }
-    for (lsw_field_texel *texel = map->texels.items; texel < map->texels.items + map->texels.count;
-         texel++) {
+    for (size_t at = 0; at < map->texels.count; at++) {
+        lsw_field_texel *texel = &map->texels.items[at];
         if (texel->known == 0) {
             *texel =
                 (lsw_field_texel){.x = texel->x, .y = texel->y, .known = round, .distance = -1};
@@ -151,7 +151,8 @@ static void add_shadow_map(const lsw_fields *fields, lsw_guid light, const lsw_c
                            uint32_t padding, lsw_baked_mapping *mapping)
 {
     draft map = {.canvas = canvas, .grid = lsw_grid_make(canvas->grid.width, canvas->grid.height)};
-    for (const lsw_field *field = fields->items; field < fields->items + fields->count; field++) {
+    for (size_t at = 0; at < fields->count; at++) {
+        const lsw_field *field = &fields->items[at];
         if (!lsw_guid_equal(field->mapping, mapping->guid) ||
             !lsw_guid_equal(field->light, light)) {
             continue;
