@@ -7,29 +7,10 @@ import test from 'node:test';
 import { MARKUP, startFarm } from './farm.js';
 import { openPage, scratchFolder, until } from './harness.js';
 import { writeRoom } from './room.js';
+import { pointsOf, tipAt } from './timeline.js';
 
 /** @import {Page} from 'playwright-core' */
 /** @import {JobInFull} from '../../coordinator/http/pages/api.js' */
-
-/**
- * A point of the timeline that is painted in one of the theme's colours, or null.
- * @param {Page} page
- * @param {string} colour
- */
-function findOnTimeline(page, colour) {
-  return page.locator('#lanes canvas').evaluate((/** @type {HTMLCanvasElement} */ canvas, name) => {
-    const wanted = parseInt(getComputedStyle(canvas).getPropertyValue(name).slice(1), 16);
-    const pixels =
-      canvas.getContext('2d')?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
-    const found = [];
-    for (let i = 0; i < pixels.length; i += 4) {
-      if (((pixels[i] << 16) | (pixels[i + 1] << 8) | pixels[i + 2]) === wanted) {
-        found.push({ x: (i / 4) % canvas.width, y: Math.floor(i / 4 / canvas.width) });
-      }
-    }
-    return found.at(found.length / 2) ?? null;
-  }, colour);
-}
 
 /**
  * What the timeline says of an attempt of that colour.
@@ -39,11 +20,8 @@ function findOnTimeline(page, colour) {
 async function pointAt(page, colour) {
   await page.locator('#lanes').scrollIntoViewIfNeeded();
   return until(`a tip for ${colour}`, async () => {
-    const position = await findOnTimeline(page, colour);
-    if (position !== null) {
-      await page.locator('#lanes canvas').hover({ position });
-    }
-    return position !== null && (await page.isVisible('#tip')) ? page.innerText('#tip') : '';
+    const points = await pointsOf(page, colour);
+    return points.length > 0 ? tipAt(page, points[points.length >> 1]) : '';
   });
 }
 

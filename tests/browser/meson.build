@@ -3,6 +3,7 @@ node = find_program('node', required: false, disabler: true)
 foreach name : [
   'api_test',
   'dashboard_test',
+  'timeline_test',
   'viewer_test',
   'three_test',
 ]

@@ -118,6 +118,11 @@ export class History {
       .sort((a, b) => a.start - b.start);
   }
 
+  /** @param {Attempt} attempt It is anything but a task's only, successful attempt. */
+  standsOut({ outcome, retry, task }) {
+    return outcome !== 'done' || retry || this.troubled.has(task);
+  }
+
   /** @param {Attempt} attempt It took so long that a copy was started beside it. */
   isStraggler(attempt) {
     return (

@@ -37,6 +37,26 @@ function tickStep(least) {
   return steps.find((step) => step >= least) ?? Math.ceil(least / 86400) * 86400;
 }
 
+/**
+ * @param {Frame} frame
+ * @param {number} time
+ */
+function xOf({ left, width, from, to }, time) {
+  const x = left + ((time - from) * (width - left)) / (to - from);
+  return Math.min(Math.max(x, left - 10), width + 10);
+}
+
+/**
+ * Where an attempt that is drawn in one colour lies. It is never too thin to see, so it may cover
+ * the attempts after it.
+ * @param {Frame} frame
+ * @param {Attempt} attempt
+ */
+export function markOf(frame, attempt) {
+  const x = xOf(frame, attempt.start);
+  return { x, width: Math.max(xOf(frame, endOf(attempt)) - x - 1, MIN_SEPARATE_WIDTH) };
+}
+
 export class Painter {
   #pen;
   #frame;
@@ -72,7 +92,7 @@ export class Painter {
     this.#eachTick((x) => this.#fill('line', x, AXIS_HEIGHT, 1, height));
     this.#paintLanes(inSight);
     this.#pen.globalAlpha = 0.5;
-    this.#history.running.forEach((attempt) => this.#paintWhole(attempt));
+    this.#history.running.forEach((attempt) => this.#paintMark(attempt));
     this.#pen.globalAlpha = 1;
     this.#paintLinks();
     this.#fill('card', 0, 0, left, height);
@@ -89,8 +109,7 @@ export class Painter {
 
   /** @param {number} time */
   #x(time) {
-    const { left, from, width } = this.#frame;
-    return Math.min(Math.max(left + (time - from) * this.#scale, left - 10), width + 10);
+    return xOf(this.#frame, time);
   }
 
   /** @param {{agent: string, lane: number}} place */
@@ -155,11 +174,11 @@ export class Painter {
       : 'work';
   }
 
-  /** @param {Attempt} attempt In one colour, and never too thin to see. */
-  #paintWhole(attempt) {
-    const [x, y] = [this.#x(attempt.start), this.#y(attempt)];
+  /** @param {Attempt} attempt */
+  #paintMark(attempt) {
+    const y = this.#y(attempt);
     if (y > -this.#frame.laneHeight && y < this.#frame.height) {
-      const width = Math.max(this.#x(endOf(attempt)) - x - 1, MIN_SEPARATE_WIDTH);
+      const { x, width } = markOf(this.#frame, attempt);
       this.#fill(this.#colourOf(attempt), x, y, width, this.#barHeight);
     }
   }
@@ -178,11 +197,10 @@ export class Painter {
     tops.forEach((y, row) =>
       this.#pen.drawImage(strips, 0, row, width, 1, left, y, width, this.#barHeight),
     );
-    const { troubled } = this.#history;
     for (const attempts of lanes) {
       for (const attempt of attempts) {
-        if (attempt.outcome !== 'done' || attempt.retry || troubled.has(attempt.task)) {
-          this.#paintWhole(attempt);
+        if (this.#history.standsOut(attempt)) {
+          this.#paintMark(attempt);
         }
       }
     }

@@ -3,7 +3,7 @@
 import { byId, plain, show } from '../dom.js';
 import { duration, several } from '../format.js';
 import { endOf } from './history.js';
-import { AXIS_HEIGHT, Painter } from './painter.js';
+import { AXIS_HEIGHT, markOf, Painter } from './painter.js';
 
 /** @import {Attempt, History} from './history.js' */
 /** @import {Band, Frame} from './painter.js' */
@@ -162,7 +162,8 @@ export class Timeline {
    * @param {number} y
    */
   #attemptAt(x, y) {
-    const { bands, laneHeight, scroll, left, width, from, to } = this.#layOut();
+    const frame = this.#layOut();
+    const { bands, laneHeight, scroll, left, width, from, to } = frame;
     const place = y - AXIS_HEIGHT + scroll;
     const band = [...bands.values()].find(({ bottom }) => place < bottom);
     if (band === undefined || y < AXIS_HEIGHT || x < left) {
@@ -178,7 +179,12 @@ export class Timeline {
       (each) =>
         time >= each.start - each.download - pixel && time <= endOf(each) + each.upload + 3 * pixel,
     );
-    return near.find((each) => time >= each.start && time <= endOf(each)) ?? near.at(-1);
+    // Marks are painted last and in this order, so the last one here is the one in sight.
+    const marked = near.findLast((each) => {
+      const mark = markOf(frame, each);
+      return this.#history.standsOut(each) && x >= mark.x && x < mark.x + mark.width;
+    });
+    return marked ?? near.find((each) => time >= each.start && time <= endOf(each)) ?? near.at(-1);
   }
 
   /** @param {Attempt} attempt */
