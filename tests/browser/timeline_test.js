@@ -19,19 +19,19 @@ function rowsOf(attempts) {
   });
 }
 
-test('an attempt thinner than a pixel is named wherever its mark is drawn', async (t) => {
+test('each attempt is named to the edges of its bar, even one thinner than a pixel', async (t) => {
   const farm = await startFarm(t);
   const id = await farm.submit({ worker: 'shell', tasks: [{ arguments: ['true'] }] });
   const { page } = await openPage(t, { viewport: { width: 1280, height: 900 } });
-  const rows = rowsOf([
-    { work: 1000000 },
-    { work: 100, retry: true },
-    { work: 1100000 },
-    { work: 100, outcome: 'failed' },
-    { work: 1200000 },
-    { work: 100, outcome: 'cancelled' },
-    { work: 1300000 },
-  ]);
+  // Uneven work between the marks puts their edges at many fractions of a pixel.
+  const marks = [{ retry: true }, { outcome: 'failed' }, { outcome: 'cancelled' }];
+  const rows = rowsOf(
+    Array.from({ length: 25 }, (_, task) =>
+      task % 2 === 0
+        ? { work: 1000000 + 7919 * task * task }
+        : { work: task < 12 ? 100 : 300000, ...marks[task % 3] },
+    ),
+  );
   await page.route('**/attempts?*', (route) => {
     const after = Number(new URL(route.request().url()).searchParams.get('after'));
     return route.fulfill({ json: { rows: rows.slice(after + 1), more: false } });
@@ -53,8 +53,11 @@ test('an attempt thinner than a pixel is named wherever its mark is drawn', asyn
     }
     return [...tips];
   }
-  assert.deepEqual(await tipsAlong('--retry'), ['Task 1: done, a retry']);
-  assert.deepEqual(await tipsAlong('--bad'), ['Task 3: failed']);
-  assert.deepEqual(await tipsAlong('--dropped'), ['Task 5: cancelled']);
-  assert.deepEqual(await tipsAlong('--work'), [0, 2, 4, 6].map((task) => `Task ${task}: done`));
+  /** @type {(first: number, step: number, story: string) => string[]} */
+  const every = (first, step, story) =>
+    rows.flatMap((_, task) => (task % step === first ? [`Task ${task}: ${story}`] : []));
+  assert.deepEqual(await tipsAlong('--retry'), every(3, 6, 'done, a retry'));
+  assert.deepEqual(await tipsAlong('--bad'), every(1, 6, 'failed'));
+  assert.deepEqual(await tipsAlong('--dropped'), every(5, 6, 'cancelled'));
+  assert.deepEqual(await tipsAlong('--work'), every(0, 2, 'done'));
 });

@@ -47,14 +47,14 @@ function xOf({ left, width, from, to }, time) {
 }
 
 /**
- * Where an attempt that is drawn in one colour lies. It is never too thin to see, so it may cover
- * the attempts after it.
+ * Where an attempt that is drawn in one colour lies, in whole pixels so that the canvas and the
+ * pointer agree on its edges. It is never too thin to see, so it may cover the attempts after it.
  * @param {Frame} frame
  * @param {Attempt} attempt
  */
 export function markOf(frame, attempt) {
-  const x = xOf(frame, attempt.start);
-  return { x, width: Math.max(xOf(frame, endOf(attempt)) - x - 1, MIN_SEPARATE_WIDTH) };
+  const [x, end] = [Math.floor(xOf(frame, attempt.start)), Math.round(xOf(frame, endOf(attempt)))];
+  return { x, width: Math.max(end - x - 1, MIN_SEPARATE_WIDTH) };
 }
 
 export class Painter {
