@@ -93,6 +93,25 @@ START_TEST(an_obj_keeps_whole_names_and_no_face_borrows_a_material)
 }
 END_TEST
 
+#define NO_BREAK "\xC2\xA0"
+
+START_TEST(no_break_spaces_part_words_but_stay_in_file_names)
+{
+    test_write("my" NO_BREAK "level.mtl", "newmtl" NO_BREAK "Old gold\nKd 1" NO_BREAK "0.75 0\n");
+    test_write("level.obj", "mtllib" NO_BREAK "my" NO_BREAK "level.mtl\n"
+                            "v 0 0 0\nv" NO_BREAK "0 0 1\nv 1 0" NO_BREAK "2\n"
+                            "o" NO_BREAK "Wall" NO_BREAK "1" NO_BREAK "\n"
+                            "usemtl" NO_BREAK "Old" NO_BREAK "gold" NO_BREAK "\nf 1 2 3");
+    test_import import = test_import_file("level.obj");
+    const lsw_scene *scene = &import.scene;
+    ASSERT_VECTOR(test_corner(&scene->world, test_instance(scene, "Wall 1"), 1), 0, 0, 1);
+    ASSERT_VECTOR(test_corner(&scene->world, test_instance(scene, "Wall 1"), 2), 1, 0, 2);
+    ck_assert(test_material(scene, "Wall 1")->color.g == 0.75F);
+    ck_assert_uint_eq(scene->warnings.count, 0);
+    test_import_free(&import);
+}
+END_TEST
+
 /* The file has Z up and counts in centimetres. */
 START_TEST(an_fbx_stands_upright_in_metres_with_its_spot)
 {
@@ -123,4 +142,5 @@ END_TEST
 TEST_SUITE(foreign_test, an_obj_from_windows_keeps_its_materials, an_opacity_map_becomes_alpha,
            a_missing_material_file_warns_and_the_job_can_stand_in,
            an_obj_keeps_whole_names_and_no_face_borrows_a_material,
+           no_break_spaces_part_words_but_stay_in_file_names,
            an_fbx_stands_upright_in_metres_with_its_spot, other_files_are_refused_with_advice)
