@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/process/machine.h"
 #include "agent/process/tail.h"
 #include "common/file.h"
 #include "common/log.h"
@@ -190,12 +191,13 @@ static lsw_status spawn(run *self, char *const *words, int output, pid_t *child,
 static int watch(run *self, pid_t child, int output, bool logged)
 {
     int status = 0;
-    bool exited = false;
+    bool exited = false, killed = false;
     struct pollfd source = {output, POLLIN, 0};
     for (size_t total = 0, after_exit = 0; after_exit <= COPY_BYTES;) {
         exited = exited || waitpid(child, &status, WNOHANG) == child;
-        if (!exited && !lsw_task_progress(self->task, 0)) {
-            kill(child, SIGKILL);
+        if (!exited && !killed && !lsw_task_progress(self->task, 0)) {
+            lsw_machine_kill_family(child);
+            killed = true;
         }
         /* Once the pipe has closed, the exit usually follows at once. */
         int wait_ms = exited ? 0 : (source.fd < 0 ? 1 : POLL_MS);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/ioprio.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,31 +126,56 @@ int64_t lsw_machine_disk_room(const char *path)
     return (int64_t)LSW_MIN(disk.f_bavail * disk.f_frsize, plenty) - (int64_t)reserve;
 }
 
-static void measure_process(const char *pid, lsw_group_usage *groups, size_t count)
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    PROCESS = 1,
+    PARENT = 4,
+    GROUP = 5,
+    USER_TICKS = 14,
+    CHILDREN_SYSTEM_TICKS = 17,
+    RESIDENT_PAGES = 24
+};
+
+static void each_process(void (*visit)(void *context, const uint64_t *fields), void *context)
 {
-    /* Numbered as in proc(5). */
-    enum {
-        PARENT = 4,
-        GROUP = 5,
-        USER_TICKS = 14,
-        CHILDREN_SYSTEM_TICKS = 17,
-        RESIDENT_PAGES = 24
-    };
-    char text[1024];
-    char *rest = strrchr(peek(lsw_format("/proc/%s/stat", pid), text, sizeof text), ')');
-    if (rest == NULL || strlen(rest) < strlen(") S ")) {
+    DIR *processes = opendir("/proc");
+    if (processes == NULL) {
         return;
     }
-    rest += strlen(") S ");
-    uint64_t fields[RESIDENT_PAGES + 1] = {0};
-    for (int field = PARENT; field <= RESIDENT_PAGES; field++) {
-        fields[field] = strtoull(rest, &rest, 10);
+    for (const struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
+        uint64_t fields[RESIDENT_PAGES + 1] = {[PROCESS] = strtoull(entry->d_name, NULL, 10)};
+        if (fields[PROCESS] == 0) {
+            continue;
+        }
+        char text[1024];
+        char *rest =
+            strrchr(peek(lsw_format("/proc/%s/stat", entry->d_name), text, sizeof text), ')');
+        if (rest == NULL || strlen(rest) < strlen(") S ")) {
+            continue;
+        }
+        rest += strlen(") S ");
+        for (int field = PARENT; field <= RESIDENT_PAGES; field++) {
+            fields[field] = strtoull(rest, &rest, 10);
+        }
+        visit(context, fields);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (fields[GROUP] == (uint64_t)groups[i].group) {
-            groups[i].resident_bytes += fields[RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE);
+    closedir(processes);
+}
+
+typedef struct census {
+    lsw_group_usage *groups;
+    size_t count;
+} census;
+
+static void add_usage(void *context, const uint64_t *fields)
+{
+    const census *all = context;
+    for (size_t i = 0; i < all->count; i++) {
+        lsw_group_usage *usage = &all->groups[i];
+        if (fields[GROUP] == (uint64_t)usage->group) {
+            usage->resident_bytes += fields[RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE);
             for (int field = USER_TICKS; field <= CHILDREN_SYSTEM_TICKS; field++) {
-                groups[i].ticks += fields[field];
+                usage->ticks += fields[field];
             }
         }
     }
@@ -157,16 +183,49 @@ static void measure_process(const char *pid, lsw_group_usage *groups, size_t cou
 
 void lsw_machine_measure(lsw_group_usage *groups, size_t count)
 {
-    DIR *processes = count > 0 ? opendir("/proc") : NULL;
-    if (processes == NULL) {
-        return;
+    if (count > 0) {
+        each_process(add_usage, &(census){groups, count});
     }
-    for (const struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
-        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9') {
-            measure_process(entry->d_name, groups, count);
+}
+
+typedef LSW_LIST(pid_t) family;
+
+static bool is_among(const family *members, uint64_t process)
+{
+    for (size_t i = 0; i < members->count; i++) {
+        if ((uint64_t)members->items[i] == process) {
+            return true;
         }
     }
-    closedir(processes);
+    return false;
+}
+
+/* Once stopped it starts no more children, and those it has keep their parent and their ids. */
+static void hold(family *members, pid_t process)
+{
+    kill(process, SIGSTOP);
+    LSW_PUSH(members, process);
+}
+
+static void hold_if_child(void *members, const uint64_t *fields)
+{
+    if (is_among(members, fields[PARENT]) && !is_among(members, fields[PROCESS])) {
+        hold(members, (pid_t)fields[PROCESS]);
+    }
+}
+
+void lsw_machine_kill_family(pid_t child)
+{
+    family members = {0};
+    hold(&members, child);
+    for (size_t known = 0; known < members.count;) {
+        known = members.count;
+        each_process(hold_if_child, &members);
+    }
+    for (size_t i = members.count; i-- > 0;) {
+        kill(members.items[i], SIGKILL);
+    }
+    free(members.items);
 }
 
 static void set_attribute(pid_t process, const char *name, int value)

@@ -32,6 +32,10 @@ typedef struct lsw_group_usage {
 /** Adds to the figures of each group. It reads all of /proc, so keep it off the loop. */
 void lsw_machine_measure(lsw_group_usage *groups, size_t count);
 
+/** Kills a child that has not been waited for, and its descendants. They share their worker's
+ * group, for its limits and its end, so they have none of their own to be killed by. */
+void lsw_machine_kill_family(pid_t child);
+
 /** Makes a new session's leader yield the processor and the disk, and be first to go if memory runs
  * out, as far as the system allows. */
 void lsw_machine_demote(pid_t leader);

@@ -134,6 +134,18 @@ static pid_t await_sleeper(rig *self, const char *script, lsw_attempt_id *id)
     return sleeper;
 }
 
+START_TEST(a_revoked_script_takes_its_programs_with_it)
+{
+    rig self = rig_start("");
+    lsw_attempt_id id;
+    pid_t sleeper =
+        await_sleeper(&self, "cd \"$0\"; (sleep 100 & echo $! >p; mv p pid; wait); true", &id);
+    lsw_link_send(self.peer->link, &(lsw_message){LSW_MSG_REVOKE, .attempts = {&id, 1}});
+    TEST_PEER_AWAIT(self.peer, !rig_is_alive(sleeper))
+    rig_stop(&self);
+}
+END_TEST
+
 START_TEST(a_command_ends_when_revoked_and_its_children_end_with_the_agent)
 {
     rig self = rig_start("");
@@ -154,5 +166,5 @@ END_TEST
 
 TEST_SUITE(plain_command_test, files_go_in_and_files_and_the_log_come_out, arguments_stay_text,
            a_pipelines_writer_ends_quietly_with_its_reader, failures_say_what_happened,
-           a_shipped_program_must_be_one_of_the_inputs,
+           a_shipped_program_must_be_one_of_the_inputs, a_revoked_script_takes_its_programs_with_it,
            a_command_ends_when_revoked_and_its_children_end_with_the_agent)
