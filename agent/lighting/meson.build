@@ -11,7 +11,8 @@ program_dependencies += declare_dependency(
 program_sources += files(
   'cache/cache.c', 'cache/cells.c', 'cache/links.c', 'cache/photons.c', 'cache/solve.c',
   'filter/cloud.c', 'filter/denoise.c', 'filter/fit.c',
-  'finish/canvas.c', 'finish/oidn.c', 'finish/seams.c', 'finish/sides.c', 'finish/thumbnail.c',
+  'finish/canvas.c', 'finish/oidn.c', 'finish/relax.c', 'finish/seams.c', 'finish/sides.c',
+  'finish/thumbnail.c',
   'gather/cluster.c', 'gather/gather.c', 'gather/guide.c', 'gather/hemisphere.c', 'gather/path.c',
   'gather/surroundings.c',
   'lights/direct.c', 'lights/sky.c', 'lights/source.c', 'lights/tree.c',

@@ -107,8 +107,8 @@ static lsw_status add_bundle(const lsw_plan *plan, const lsw_bundle *bundle, lsw
     draft.cost = bundle->texels;
     for (size_t i = 0; i < bundle->mappings.count; i++) {
         lsw_draft_stretch(&draft, plan, bundle->mappings.items[i], 0, 0);
-        /* Mending seams is most of the work. */
-        draft.cost += 50.0 * work->cuts[bundle->mappings.items[i]].border_length;
+        /* For the seams, where the border is not a hard edge. */
+        draft.cost += 12.0 * work->cuts[bundle->mappings.items[i]].border_length;
     }
     for (uint32_t i = 0; i < bundle->tile_count; i++) {
         lsw_draft_read(&draft, tile_channel(&tiles[i], filtered));

@@ -180,6 +180,10 @@ void lsw_canvas_pad(lsw_canvas *canvas, uint32_t rings)
     for (uint32_t ring = 0; ring < rings; ring++) {
         size_t end = canvas->texels.count;
         for (size_t i = first; i < end; i++) {
+            const lsw_canvas_texel *texel = &canvas->texels.items[i];
+            if (lsw_grid_surrounds(&canvas->grid, texel->x, texel->y, (uint32_t)end)) {
+                continue;
+            }
             for (size_t step = 0; step < LSW_AROUND; step++) {
                 uint32_t x = (uint32_t)(canvas->texels.items[i].x + LSW_STEPS[step][0]);
                 uint32_t y = (uint32_t)(canvas->texels.items[i].y + LSW_STEPS[step][1]);

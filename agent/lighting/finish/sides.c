@@ -107,9 +107,21 @@ static void take_side(lsw_canvas *canvas, lsw_canvas_texel *texel)
 
 void lsw_canvas_take_sides(lsw_canvas *canvas)
 {
-    for (size_t i = 0; canvas->sides.count > 0 && i < canvas->texels.count; i++) {
-        if (!canvas->texels.items[i].buried) {
-            take_side(canvas, &canvas->texels.items[i]);
+    /* Only a texel that sees a wall, or whose neighbour is divided by one, has a choice. */
+    bool *beside_divided = lsw_alloc(canvas->texels.count, sizeof *beside_divided);
+    for (size_t i = 0; i < canvas->texels.count; i++) {
+        for (size_t step = 0; canvas->texels.items[i].divided && step < LSW_AROUND; step++) {
+            uint32_t index = lsw_canvas_neighbour(canvas, &canvas->texels.items[i], step);
+            if (index != LSW_NONE) {
+                beside_divided[index] = true;
+            }
         }
     }
+    for (size_t i = 0; i < canvas->texels.count; i++) {
+        lsw_canvas_texel *texel = &canvas->texels.items[i];
+        if (!texel->buried && (texel->side != 0 || beside_divided[i])) {
+            take_side(canvas, texel);
+        }
+    }
+    free(beside_divided);
 }

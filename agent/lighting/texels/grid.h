@@ -36,6 +36,23 @@ static inline uint32_t lsw_grid_find(const lsw_grid *grid, uint32_t x, uint32_t 
                : grid->pages.items[page - 1].entries[y % LSW_GRID_PAGE][x % LSW_GRID_PAGE] - 1;
 }
 
+/** Whether the place's eight neighbours are all among the first `count` texels. It is quick because
+ * it says no at the rim of a page. */
+static inline bool lsw_grid_surrounds(const lsw_grid *grid, uint32_t x, uint32_t y, uint32_t count)
+{
+    uint32_t page = grid->page_of[y / LSW_GRID_PAGE * grid->pages_across + x / LSW_GRID_PAGE];
+    uint32_t left = x % LSW_GRID_PAGE - 1, top = y % LSW_GRID_PAGE - 1;
+    if (page == 0 || left >= LSW_GRID_PAGE - 2 || top >= LSW_GRID_PAGE - 2) {
+        return false;
+    }
+    bool all = true;
+    for (uint32_t row = top; row < top + 3; row++) {
+        const uint32_t *entries = &grid->pages.items[page - 1].entries[row][left];
+        all &= (entries[0] - 1 < count) & (entries[1] - 1 < count) & (entries[2] - 1 < count);
+    }
+    return all;
+}
+
 /** The index of a place inside the grid; a new texel takes the next one. */
 uint32_t lsw_grid_claim(lsw_grid *grid, uint32_t x, uint32_t y);
 
