@@ -81,10 +81,13 @@ static lsw_status add_filter(const lsw_plan_work *work, const lsw_tile *tile, ls
     lsw_draft draft =
         lsw_draft_start(work, LSW_PASS_FILTER, "filter", lsw_tile_subject(work, tile));
     draft.order.filter = filter_of(work->settings);
-    draft.cost = 20.0 * tile->texels;
+    draft.cost = 10.0 * tile->texels;
     lsw_draft_read(&draft, tile_channel(tile, false));
     for (size_t i = 0; i < tile->neighbours.count; i++) {
-        lsw_draft_read(&draft, tile_channel(&work->tiles.items[tile->neighbours.items[i]], false));
+        const lsw_tile *neighbour = &work->tiles.items[tile->neighbours.items[i]];
+        lsw_draft_read(&draft, tile_channel(neighbour, false));
+        /* A tile of scattered parts has hundreds, and reading them is then most of the work. */
+        draft.cost += 0.6 * neighbour->texels;
     }
     LSW_PUSH(&draft.outputs, tile_channel(tile, true));
     return lsw_draft_add(&draft, job, error);
