@@ -1,8 +1,14 @@
+# A slow machine must still give its ratios, so the time limits are only there to end a hang.
+bench_seconds = 3600
+bench_environment = test_environment + {
+  'CK_TIMEOUT_MULTIPLIER': '15',
+  'TMPDIR': meson.current_build_dir(), # /tmp may be memory
+}
 
 benchmark(
   'unwrap',
   executable('unwrap_bench', 'unwrap_bench.c', dependencies: test_support, build_by_default: false),
-  timeout: 600,
+  timeout: bench_seconds,
 )
 
 blender = find_program('blender', required: false)
@@ -13,11 +19,10 @@ if blender.found()
       '-b', '--factory-startup', '--python-exit-code', '1', '-P', files('cycles/race.py'), '--',
       lightswarm, meson.current_build_dir() / 'cycles-race',
     ],
-    timeout: 3600,
+    timeout: bench_seconds,
   )
 endif
 
-# Its files go to the build folder, since /tmp may be memory.
 benchmark(
   'channel',
   executable(
@@ -25,20 +30,20 @@ benchmark(
     c_args: '-DTEST_SUITES(X)=X(channel_bench)', dependencies: test_support,
     build_by_default: false,
   ),
-  env: test_environment + {'TMPDIR': meson.current_build_dir()},
-  depends: [lightswarm] + test_helpers, timeout: 600,
+  env: bench_environment,
+  depends: [lightswarm] + test_helpers, timeout: bench_seconds,
 )
 
 benchmark(
   'dashboard', find_program('node', required: false, disabler: true),
   args: ['--test-reporter=spec', files('dashboard_bench.js')], env: test_environment,
-  depends: [lightswarm] + test_helpers, timeout: 600,
+  depends: [lightswarm] + test_helpers, timeout: bench_seconds,
 )
 
 benchmark(
   'watch', import('python').find_installation(),
   args: [files('watch_bench.py'), lightswarm, meson.project_source_root() / 'examples/demo'],
-  timeout: 600,
+  timeout: bench_seconds,
 )
 
 benchmark(
@@ -47,7 +52,7 @@ benchmark(
     'collect_bench', 'collect_bench.c', '../collect/fixture.c', dependencies: test_support,
     build_by_default: false,
   ),
-  timeout: 600,
+  timeout: bench_seconds,
 )
 
 farm_benches = {'crowd': {}, 'scaling': {}, 'scheduler': {}}
@@ -69,8 +74,8 @@ foreach name, extra : farm_benches
       c_args: ['-DTEST_SUITES(X)=X(@0@_bench)'.format(name), extra.get('c_args', [])],
       dependencies: [test_support, extra.get('dependencies', [])], build_by_default: false,
     ),
-    env: test_environment + {'TMPDIR': meson.current_build_dir()},
-    depends: [lightswarm] + test_helpers, timeout: 600,
+    env: bench_environment,
+    depends: [lightswarm] + test_helpers, timeout: bench_seconds,
   )
 endforeach
 
@@ -80,5 +85,5 @@ benchmark(
     'gather_bench', 'gather_bench.c', dependencies: everything, build_by_default: false,
     link_args: '-Wl,--wrap=rtcIntersect1,--wrap=rtcOccluded1,--wrap=rtcOccluded8',
   ),
-  args: files('../../examples/demo/job.yaml'), timeout: 600,
+  args: files('../../examples/demo/job.yaml'), timeout: bench_seconds,
 )

@@ -133,10 +133,18 @@ static void fail_showing(const test_process *process, const char *problem, const
                  words, process->status, process->err + length - LSW_MIN(length, 1200));
 }
 
+/* Stretched by the same variable as Check's limit on the whole test. */
+static bool waited_too_long(time_t start)
+{
+    const char *multiplier = getenv("CK_TIMEOUT_MULTIPLIER");
+    double stretch = multiplier ? strtod(multiplier, NULL) : 1;
+    return difftime(time(NULL), start) > PATIENCE_SECONDS * stretch;
+}
+
 test_process *test_finish(test_process *process)
 {
     for (time_t start = time(NULL); test_is_running(process); poll(NULL, 0, LOOK_EVERY_MS)) {
-        if (time(NULL) - start > PATIENCE_SECONDS) {
+        if (waited_too_long(start)) {
             fail_showing(process, "did not reach", "its end");
         }
     }
@@ -181,7 +189,7 @@ const char *test_wait_for(test_process *process, const char *words)
             free(state->found);
             return state->found = found;
         }
-        if (!running || time(NULL) - start > PATIENCE_SECONDS) {
+        if (!running || waited_too_long(start)) {
             fail_showing(process, running ? "never said" : "ended without saying", words);
         }
     }
