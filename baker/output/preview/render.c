@@ -61,7 +61,9 @@ static void add_fragment(painter *self, uint32_t face, vec2s place, unsigned sam
 }
 
 /* Pixels `first` to `last` of a row, which one face fills. A texel usually spans many pixels, and
- * then only every few are shaded. */
+ * then only every few are shaded. That is done at the first sample, which is sure to be on the
+ * face.
+ */
 static void paint_run(painter *self, uint32_t face, uint32_t first, uint32_t last, uint32_t row,
                       lsw_film_pixel *pixels)
 {
@@ -69,18 +71,17 @@ static void paint_run(painter *self, uint32_t face, uint32_t first, uint32_t las
     if (shader == NULL && !(face == LSW_NONE && self->work.is_last_page)) {
         return;
     }
-    float y = (float)row + 0.5F;
-    float even =
-        shader != NULL
-            ? lsw_shader_even_pixels(self->work.shading, shader, lsw_vec2((float)first + 0.5F, y),
-                                     lsw_vec2((float)last + 0.5F, y))
-        : self->work.shading->visibility->description->world->sky.image.pixels == NULL ? LONGEST_RUN
-                                                                                       : 1;
+    vec2s start = lsw_sample_place(first, row, 0);
+    float even = shader != NULL ? lsw_shader_even_pixels(self->work.shading, shader, start,
+                                                         lsw_sample_place(last, row, 0))
+                 : self->work.shading->visibility->description->world->sky.image.pixels == NULL
+                     ? LONGEST_RUN
+                     : 1;
     uint32_t stride = (uint32_t)lsw_clampf(even, 1, LONGEST_RUN);
-    add_fragment(self, face, lsw_vec2((float)first + 0.5F, y), SAMPLES, &pixels[first]);
+    add_fragment(self, face, start, SAMPLES, &pixels[first]);
     for (uint32_t from = first; from < last;) {
         uint32_t to = LSW_MIN(from + stride, last);
-        add_fragment(self, face, lsw_vec2((float)to + 0.5F, y), SAMPLES, &pixels[to]);
+        add_fragment(self, face, lsw_sample_place(to, row, 0), SAMPLES, &pixels[to]);
         lsw_film_pixel pixel = pixels[from];
         vec3s step =
             glms_vec3_scale(glms_vec3_sub(pixels[to].sum, pixel.sum), 1 / (float)(to - from));

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "baker/output/preview/lens.h"
-#include "baker/output/preview/triangles.h"
+#include "baker/output/preview/scenery.h"
 #include "common/hash.h"
 
 #define ASPECT_RATIO (16.0F / 9)
@@ -63,6 +63,7 @@ struct lsw_viewpoints {
 /* The scene while views are tried. */
 typedef struct scouted_scene {
     const lsw_world *world;
+    lsw_scenery scenery; /* until it is moved into `solid` */
     lsw_triangle_set solid;
     lsw_box *instance_bounds;
     lsw_box subject; /* the bounds without a far wider ground */
@@ -82,7 +83,7 @@ static void add_if_solid(void *context, const lsw_baked_triangle *triangle, cons
         lsw_box_add(&scene->instance_bounds[triangle->instance], corners[i]);
     }
     if (is_solid(&scene->world->materials[triangle->material])) {
-        lsw_triangle_set_add(&scene->solid, triangle, corners);
+        lsw_scenery_add(&scene->scenery, triangle, corners);
     }
 }
 
@@ -170,6 +171,11 @@ static view_sample sample_of(const scouted_scene *scene, uint32_t index, vec3s d
                          (uint32_t)(lsw_mix(look) % LOOKS), -1};
 }
 
+static float elbow_room(const scouted_scene *scene)
+{
+    return lsw_minf(ELBOW_ROOM, scene->size / 6);
+}
+
 static void look(const scouted_scene *scene, candidate *view)
 {
     lsw_camera camera = camera_of(view);
@@ -192,7 +198,7 @@ static void look(const scouted_scene *scene, candidate *view)
             }
         }
     }
-    float cramped = lsw_maxf(nearness * lsw_minf(ELBOW_ROOM, scene->size / 6), 1);
+    float cramped = lsw_maxf(nearness * elbow_room(scene), 1);
     view->merit = 1 / (powf(lsw_maxf(nearness * scene->size / 2, 1), 0.3F) * cramped * cramped);
 }
 
@@ -267,14 +273,35 @@ static float headroom(const scouted_scene *scene, vec3s floor)
     return ceiling.distance;
 }
 
-static void view_from_inside(const scouted_scene *scene, vec3s floor, candidate views[HEADINGS])
+/* A few level rays tell, before any view is tried, that an eye is in a wall or out in the open. */
+static bool stands_in_room(const scouted_scene *scene, vec3s eye)
 {
-    float height = lsw_minf(lsw_maxf(EYE_HEIGHT, scene->size / 25),
-                            lsw_minf(0.55F * headroom(scene, floor), scene->size / 4));
+    lsw_ray rays[HEADINGS];
+    lsw_crossing crossings[HEADINGS];
+    for (size_t i = 0; i < HEADINGS; i++) {
+        rays[i] =
+            (lsw_ray){eye, 0, heading(((float)i + 0.4F) * 2 * LSW_PI / HEADINGS, 0), INFINITY};
+    }
+    lsw_triangle_set_cast(&scene->solid, rays, HEADINGS, crossings);
+    float nearness = 0;
+    size_t walls = 0;
+    for (size_t i = 0; i < HEADINGS; i++) {
+        if (crossings[i].triangle != LSW_NONE) {
+            nearness += 1 / (crossings[i].distance * HEADINGS);
+            view_sample met = sample_of(scene, crossings[i].triangle, rays[i].direction);
+            walls +=
+                met.side == SEEN_FRONT ||
+                (met.side == SEEN_BACK && scene->world->materials[met.triangle.material].open_back);
+        }
+    }
+    return 2 * walls >= HEADINGS && nearness * elbow_room(scene) < 4;
+}
+
+static void view_from_inside(const scouted_scene *scene, vec3s eye, candidate views[HEADINGS])
+{
     float enclosure = 0;
     for (size_t i = 0; i < HEADINGS; i++) {
-        views[i] = (candidate){lsw_vec3(floor.x, floor.y + height, floor.z),
-                               heading(((float)i + 0.4F) * 2 * LSW_PI / HEADINGS, -0.1F),
+        views[i] = (candidate){eye, heading(((float)i + 0.4F) * 2 * LSW_PI / HEADINGS, -0.1F),
                                .fov = INSIDE_FOV};
         look(scene, &views[i]);
         enclosure += views[i].enclosure / HEADINGS;
@@ -320,7 +347,7 @@ static size_t scatter_over_floors(const scouted_scene *scene, vec3s *points)
     return count;
 }
 
-/* Points with something overhead come first. */
+/* Places for an eye. Those with something overhead come first. */
 static size_t find_standpoints(const scouted_scene *scene, vec3s standpoints[STANDPOINTS])
 {
     vec3s points[FLOOR_POINTS];
@@ -331,10 +358,14 @@ static size_t find_standpoints(const scouted_scene *scene, vec3s standpoints[STA
     for (size_t i = 0; i < FLOOR_POINTS && count < STANDPOINTS * 3 / 4; i++) {
         size_t pick = i * FLOOR_STRIDE % FLOOR_POINTS;
         float room = pick < point_count ? headroom(scene, points[pick]) : 0;
-        if (isinf(room)) {
-            open[open_count++] = points[pick];
-        } else if (room > lsw_minf(EYE_HEIGHT, scene->size / 8)) {
-            standpoints[count++] = points[pick];
+        if (room <= lsw_minf(EYE_HEIGHT, scene->size / 8)) {
+            continue;
+        }
+        vec3s eye = points[pick];
+        eye.y += lsw_minf(lsw_maxf(EYE_HEIGHT, scene->size / 25),
+                          lsw_minf(0.55F * room, scene->size / 4));
+        if (is_in_reach(eye) && stands_in_room(scene, eye)) {
+            *(isinf(room) ? &open[open_count++] : &standpoints[count++]) = eye;
         }
     }
     for (size_t i = 0; i < open_count && count < STANDPOINTS; i++) {
@@ -427,6 +458,7 @@ lsw_viewpoints *lsw_viewpoints_survey(const lsw_description *description, unsign
     }
     bool *copied = lsw_preview_copies(description);
     lsw_walk_triangles(description, copied, work->origin, add_if_solid, &scene);
+    lsw_scenery_finish(&scene.scenery, &scene.solid);
     lsw_triangle_set_add_copies(&scene.solid, world, copied, is_solid, work->origin);
     lsw_copies_add_bounds(&scene.solid.copies, scene.instance_bounds);
     free(copied);

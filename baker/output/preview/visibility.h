@@ -1,7 +1,7 @@
 #ifndef LSW_BAKER_OUTPUT_PREVIEW_VISIBILITY_H
 #define LSW_BAKER_OUTPUT_PREVIEW_VISIBILITY_H
 
-/* Which triangle each pixel shows. Rays find this once, before there is any light, and the answer
+/* Which triangle each pixel shows. This is found once, before there is any light, and the answer
  * serves every page. Only the triangles that show are kept. */
 
 #include "baker/output/preview/lens.h"
@@ -9,8 +9,8 @@
 #include "baker/scene/material.h"
 
 enum {
-    LSW_PIXEL_SAMPLES = 4, /* rays through a pixel that an edge crosses */
-    LSW_STRIP_ROWS = 8,    /* what one thread takes at a time */
+    LSW_PIXEL_SAMPLES = 4,
+    LSW_STRIP_ROWS = 8, /* what one thread takes at a time */
 };
 
 /** Pixels of one row that a face fills, or the part of one pixel that it has. */

@@ -130,6 +130,28 @@ START_TEST(a_coarser_level_of_detail_is_not_drawn)
 }
 END_TEST
 
+/* Its cells are from far smaller than a pixel to many pixels wide, and it reaches behind the eye.
+ */
+START_TEST(no_sky_shows_between_the_triangles_of_a_surface)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_sphere(&mesh, V3(0, 0, 0), 5, 96);
+    test_mesh_flip(&mesh);
+    test_mesh_grid(&mesh, V3(-4, -0.1, 4), V3(8, 0, 0), V3(0, 0, -8), 40, 40);
+    test_add_object(&scene, "Dome", &mesh, test_add_matte(&scene, V3(0.8, 0.4, 0.2)));
+    test_add_node(&scene, (test_node){.camera_fov = 1.5F, .translation = {0, 0, 2}});
+    test_painted *bake = collect(&scene, "scene: scene.glb\ntexels_per_meter: 1\nsky: {color: 9}");
+    lsw_bitmap picture = test_read_png("out", test_at(bake->manifest, "preview.image"));
+    expect_pixel(bake, 0, 0, glms_vec3_scale(V3(0.8, 0.4, 0.2), 2 / LSW_PI));
+    for (size_t i = 0; i < (size_t)picture.width * picture.height; i++) {
+        ck_assert_int_le(abs(picture.pixels[4 * i + 2] - picture.pixels[2]), 1);
+    }
+    free(picture.pixels);
+    test_painted_free(bake);
+}
+END_TEST
+
 static vec3s camera_vector(const test_painted *bake, const char *name, double origin)
 {
     vec3s vector;
@@ -163,6 +185,26 @@ START_TEST(without_a_camera_a_building_is_seen_from_inside_at_any_size_and_place
         test_painted_free(bake);
         free(job);
     }
+}
+END_TEST
+
+/* Views are judged by far fewer triangles than it has. */
+START_TEST(without_a_camera_a_hall_of_tiny_triangles_is_seen_from_inside)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    const vec3s sides[] = {V3(6, 0, 0), V3(0, 3, 0), V3(0, 0, 4)};
+    for (size_t i = 0; i < 3; i++) {
+        vec3s u = sides[(i + 1) % 3];
+        vec3s v = sides[(i + 2) % 3];
+        test_mesh_grid(&mesh, V3(0, 0, 0), u, v, 64, 64);
+        test_mesh_grid(&mesh, sides[i], v, u, 64, 64);
+    }
+    test_add_object(&scene, "Hall", &mesh, 0);
+    test_painted *bake = collect(&scene, "scene: scene.glb\ntexels_per_meter: 2\n");
+    vec3s eye = camera_vector(bake, "position", 0);
+    ck_assert(glms_vec3_min(eye) > 0 && eye.x < 6 && eye.y < 3 && eye.z < 4);
+    test_painted_free(bake);
 }
 END_TEST
 
@@ -220,5 +262,7 @@ TEST_SUITE(preview_test, a_pixel_is_albedo_times_baked_and_masked_light_from_the
            a_decal_covers_its_wall_where_it_is_opaque_and_shows_it_where_it_is_not,
            a_coarser_level_of_detail_is_not_drawn,
            without_a_camera_a_building_is_seen_from_inside_at_any_size_and_place,
+           no_sky_shows_between_the_triangles_of_a_surface,
+           without_a_camera_a_hall_of_tiny_triangles_is_seen_from_inside,
            without_a_camera_the_lit_one_of_two_like_rooms_is_seen,
            without_a_camera_a_thing_on_a_wide_ground_is_seen_from_near_by)
