@@ -1,6 +1,7 @@
 baker_sources += files(
   'charts.c',
   'clip.c',
+  'columns.c',
   'debug_texel.c',
   'depth_map.c',
   'layers.c',

@@ -48,7 +48,7 @@ static const lsw_sample_point *locate(const lsw_receiver *receiver, lsw_texel_gu
         normal = glms_vec3_add(normal, sites[i].normal);
     }
     guide->position = lsw_add_scaled(sites[0].position, offset, 1 / (float)receiver->site_count);
-    guide->normal = lsw_direction_of(normal, sites[0].normal);
+    guide->normal = lsw_guide_normal(lsw_direction_of(normal, sites[0].normal));
     const lsw_sample_point *central = sites;
     for (const lsw_sample_point *site = sites; site < sites + receiver->site_count; site++) {
         if (glms_vec3_distance2(site->position, guide->position) <

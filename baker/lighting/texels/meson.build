@@ -7,6 +7,7 @@ baker_sources += files(
   'open_sites.c',
   'raster.c',
   'seam_points.c',
+  'sheet_record.c',
   'texels.c',
   'walls.c',
 )

@@ -72,6 +72,10 @@ typedef struct lsw_texel_guide {
 
 #define LSW_HORIZON_REACH 8.0F
 
+/** A normal as the record keeps it. Horizons must be measured around this one, since the frame of
+ * a normal that differs in its last digit may be turned. */
+vec3s lsw_guide_normal(vec3s normal);
+
 /** A point on a chart's border where the surface goes on. */
 typedef struct lsw_seam_point {
     vec2s texel;
@@ -114,6 +118,7 @@ static inline lsw_layer_set lsw_sheets_layers(const lsw_sheets *sheets)
                              : lsw_layer_bit(LSW_LAYER_IRRADIANCE);
 }
 
+/** Rounds light to a few parts in 10,000, and places to a thousandth of a texel. */
 void lsw_sheets_put(lsw_buffer *out, const lsw_sheets *sheets);
 
 /** Appends the record's sheets, which must have the layers of those before them. */

@@ -150,12 +150,27 @@ static lsw_planes random_planes(uint64_t *seed, lsw_layer_set layers, size_t len
     return planes;
 }
 
-static void expect_same_planes(const lsw_planes *got, const lsw_planes *put)
+/* For structs of floats from 0 to 1, the first `floats` of which are compared. */
+static void expect_near(const void *got, size_t got_count, const void *put, size_t count,
+                        size_t size, size_t floats, float tolerance)
+{
+    ck_assert_uint_eq(got_count, count);
+    for (size_t i = 0; i < count * floats; i++) {
+        size_t at = i / floats * (size / sizeof(float)) + i % floats;
+        ck_assert_float_eq_tol(((const float *)got)[at], ((const float *)put)[at], tolerance);
+    }
+}
+
+#define EXPECT_NEAR_LIST(list, floats, tolerance)                                                  \
+    expect_near(got.list.items, got.list.count, put.list.items, put.list.count,                    \
+                sizeof *put.list.items, floats, tolerance)
+
+static void expect_near_planes(const lsw_planes *got, const lsw_planes *put)
 {
     ck_assert_uint_eq(lsw_planes_layers(got), lsw_planes_layers(put));
     for (size_t p = 0; p < put->count; p++) {
-        expect_same(got->items[p].values, got->length, put->items[p].values, put->length,
-                    sizeof(vec3s));
+        expect_near(got->items[p].values, got->length, put->items[p].values, put->length,
+                    sizeof(vec3s), 3, 2e-5F);
     }
 }
 
@@ -189,12 +204,19 @@ static void try_texels(uint32_t round, lsw_error *error)
     ck_assert(got.texel_size == put.texel_size && (got.debug == NULL) == (put.debug == NULL));
     EXPECT_SAME_LIST(texels);
     ck_assert_uint_eq(got.coarse_lod, put.coarse_lod);
-    EXPECT_SAME_LIST(guides);
-    EXPECT_SAME_LIST(estimates);
-    expect_same_planes(&got.planes, &put.planes);
-    expect_same_planes(&got.seam_targets, &put.seam_targets);
-    EXPECT_SAME_LIST(unfiltered);
-    EXPECT_SAME_LIST(seams);
+    EXPECT_NEAR_LIST(guides, 6, put.texel_size / 1000);
+    EXPECT_NEAR_LIST(guides, 7, 1e-3F);
+    for (uint32_t i = 0; i < guided; i++) {
+        vec3s normal = lsw_guide_normal(put.guides.items[i].normal);
+        ck_assert(glms_vec3_eqv(got.guides.items[i].normal, normal));
+        ck_assert_mem_eq(got.guides.items[i].horizons, put.guides.items[i].horizons, LSW_HORIZONS);
+    }
+    EXPECT_NEAR_LIST(estimates, 9, 1e-4F);
+    EXPECT_NEAR_LIST(estimates, 11, 0.01F);
+    expect_near_planes(&got.planes, &put.planes);
+    expect_near_planes(&got.seam_targets, &put.seam_targets);
+    EXPECT_NEAR_LIST(unfiltered, 3, 2e-5F);
+    EXPECT_NEAR_LIST(seams, 8, 1e-3F);
     EXPECT_SAME_LIST(lights);
     lsw_sheet_free(&put);
     lsw_sheets_free(&sheets);
@@ -239,7 +261,7 @@ static void try_field(uint32_t round, lsw_error *error)
     lsw_fields_free(&fields);
 }
 
-START_TEST(each_comes_back_exactly_and_is_refused_if_cut_at_any_byte)
+START_TEST(each_comes_back_and_is_refused_if_cut_at_any_byte)
 {
     lsw_error error = {0};
     for (uint32_t round = 0; round < SEEDS; round++) {
@@ -253,4 +275,4 @@ START_TEST(each_comes_back_exactly_and_is_refused_if_cut_at_any_byte)
 }
 END_TEST
 
-TEST_SUITE(passes_test, each_comes_back_exactly_and_is_refused_if_cut_at_any_byte)
+TEST_SUITE(passes_test, each_comes_back_and_is_refused_if_cut_at_any_byte)
