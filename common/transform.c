@@ -45,14 +45,16 @@ lsw_transform lsw_transform_for_normals(const lsw_transform *transform)
     return out;
 }
 
-static vec3s apply(const lsw_transform *transform, vec3s v, double w)
+static float apply_row(const double row[4], vec3s v, double w)
 {
-    vec3s out;
-    for (int axis = 0; axis < 3; axis++) {
-        const double *row = transform->rows[axis];
-        out.raw[axis] = (float)(row[0] * v.x + row[1] * v.y + row[2] * v.z + row[3] * w);
-    }
-    return out;
+    return (float)(row[0] * v.x + row[1] * v.y + row[2] * v.z + row[3] * w);
+}
+
+/* Not a loop, whose result would go through memory and stall the processor. */
+static inline vec3s apply(const lsw_transform *transform, vec3s v, double w)
+{
+    return lsw_vec3(apply_row(transform->rows[0], v, w), apply_row(transform->rows[1], v, w),
+                    apply_row(transform->rows[2], v, w));
 }
 
 vec3s lsw_transform_point(const lsw_transform *transform, vec3s point)

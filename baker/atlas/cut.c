@@ -77,7 +77,7 @@ static void catch_up(const cutter *work, outline *corners)
 {
     for (size_t i = 0; i < corners->count;) {
         lsw_fragment_corner a = corners->items[i];
-        lsw_fragment_corner b = corners->items[(i + 1) % corners->count];
+        lsw_fragment_corner b = corners->items[i + 1 < corners->count ? i + 1 : 0];
         uint32_t split = lsw_hash_table_find(&work->split_edges, edge_key(a.point, b.point));
         if (split == LSW_NOT_FOUND) {
             i++;
@@ -206,16 +206,15 @@ static bool split_cell(cutter *work, size_t index)
     return true;
 }
 
-static convex_cell whole_cell(const cutter *work, uint32_t triangle)
+/* Replaces the outline's corners. */
+static void outline_triangle(const cutter *work, uint32_t triangle, outline *corners)
 {
-    convex_cell cell = {.triangle = triangle};
+    static const lsw_fragment_corner own[3] = {{0, {1, 0, 0}}, {0, {0, 1, 0}}, {0, {0, 0, 1}}};
+    corners->count = 0;
     for (size_t k = 0; k < 3; k++) {
-        lsw_fragment_corner corner = {work->point_of[work->mesh->indices[3 * (size_t)triangle + k]],
-                                      {0}};
-        corner.weights[k] = 1;
-        LSW_PUSH(&cell.corners, corner);
+        LSW_PUSH(corners, own[k]);
+        corners->items[k].point = work->point_of[work->mesh->indices[3 * (size_t)triangle + k]];
     }
-    return cell;
 }
 
 /* `lines` are all those of one triangle. */
@@ -226,7 +225,8 @@ static void split_triangle(cutter *work, const lsw_wall_line *lines, size_t coun
         lengths[i] = lines[i].end - lines[i].start;
     }
     uint32_t *order = lsw_order_descending(lengths, count);
-    convex_cell cell = whole_cell(work, lines->triangle);
+    convex_cell cell = {.triangle = lines->triangle};
+    outline_triangle(work, cell.triangle, &cell.corners);
     for (size_t i = 0; i < count; i++) {
         LSW_PUSH(&cell.lines, &lines[order[i]]);
     }
@@ -256,8 +256,9 @@ static void add_cell_fragment(cutter *work, const convex_cell *cell, size_t tip)
 {
     const outline *corners = &cell->corners;
     lsw_fragment fragment = {.triangle = cell->triangle};
-    for (size_t k = 0; k < 3; k++) {
-        fragment.corners[k] = corners->items[(tip + corners->count - 1 + k) % corners->count];
+    for (size_t k = 0, at = (tip > 0 ? tip : corners->count) - 1; k < 3; k++) {
+        fragment.corners[k] = corners->items[at];
+        at = at + 1 < corners->count ? at + 1 : 0;
     }
     for (size_t i = 0; i < 3 * cell->lines.count; i++) {
         if (lies_under(cell->lines.items[i / 3], &fragment.corners[i % 3],
@@ -305,20 +306,19 @@ static size_t best_ear(const cutter *work, const convex_cell *cell)
     return best;
 }
 
-/* Frees the cell. */
-static void triangulate(cutter *work, convex_cell cell)
+/* Uses up the cell's corners. */
+static void triangulate(cutter *work, convex_cell *cell)
 {
-    outline *corners = &cell.corners;
+    outline *corners = &cell->corners;
     catch_up(work, corners);
     while (corners->count > 3) {
-        size_t tip = best_ear(work, &cell);
-        add_cell_fragment(work, &cell, tip);
+        size_t tip = best_ear(work, cell);
+        add_cell_fragment(work, cell, tip);
         corners->count--;
         memmove(&corners->items[tip], &corners->items[tip + 1],
                 (corners->count - tip) * sizeof *corners->items);
     }
-    add_cell_fragment(work, &cell, 1);
-    free_cell(&cell);
+    add_cell_fragment(work, cell, 1);
 }
 
 static vec3s normal_of(const lsw_mesh *mesh, uint32_t triangle)
@@ -365,14 +365,19 @@ lsw_fragments lsw_cut_mesh(const lsw_mesh *mesh, const lsw_wall_lines *lines)
         split_triangle(&work, &lines->items[first], end - first);
     }
     size_t next = 0;
+    convex_cell uncut = {0};
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
         if (next == work.cells.count || work.cells.items[next].triangle != triangle) {
-            triangulate(&work, whole_cell(&work, triangle));
+            uncut.triangle = triangle;
+            outline_triangle(&work, triangle, &uncut.corners);
+            triangulate(&work, &uncut);
         }
         for (; next < work.cells.count && work.cells.items[next].triangle == triangle; next++) {
-            triangulate(&work, work.cells.items[next]);
+            triangulate(&work, &work.cells.items[next]);
+            free_cell(&work.cells.items[next]);
         }
     }
+    free_cell(&uncut);
     free(work.cells.items);
     free(work.shares.items);
     lsw_hash_table_free(&work.split_edges);

@@ -1,12 +1,15 @@
 #include "baker/atlas/charts/align.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "baker/atlas/shape/raster.h"
 #include "common/memory.h"
 
 enum {
-    MAX_DIRECTIONS = 48
+    MAX_DIRECTIONS = 48,
+    RECENT_POINTS = 1024,
+    FEW_POINTS = 24, /* are sorted by insertion */
 };
 
 static int compare_points(const void *left, const void *right)
@@ -16,41 +19,85 @@ static int compare_points(const void *left, const void *right)
     return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
+/* A vertex is a corner of several triangles. This copies the points without most such repeats. */
+static size_t distinct_points(const vec2s *points, size_t count, vec2s *distinct)
+{
+    uint64_t recent[RECENT_POINTS];
+    size_t slots = LSW_MIN(2 * count, RECENT_POINTS);
+    memset(recent, 0xFF, slots * sizeof *recent);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &points[i], sizeof bits);
+        uint64_t *slot = &recent[(bits * 0x9E3779B97F4A7C15U >> 32) * slots >> 32];
+        distinct[kept] = points[i];
+        kept += *slot != bits || i == 0;
+        *slot = bits;
+    }
+    return kept;
+}
+
 /* Copies the points that are not well inside the polygon of their extremes in eight directions. */
 static size_t outer_points(const vec2s *points, size_t count, vec2s *outer)
 {
-    static const vec2s ways[8] = {{{1, 0}},  {{1, 1}},   {{0, 1}},  {{-1, 1}},
-                                  {{-1, 0}}, {{-1, -1}}, {{0, -1}}, {{1, -1}}};
-    vec2s extremes[8];
-    for (int k = 0; k < 8; k++) {
-        extremes[k] = points[0];
-        float furthest = -INFINITY;
-        for (size_t i = 0; i < count; i++) {
-            if (glms_vec2_dot(points[i], ways[k]) > furthest) {
-                furthest = glms_vec2_dot(points[i], ways[k]);
-                extremes[k] = points[i];
-            }
+    /* Four directions, each with its opposite four places on. */
+    size_t extremes[8] = {0};
+    float reaches[8] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY,
+                        INFINITY,  INFINITY,  INFINITY,  INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        vec2s point = points[i];
+        const float along[4] = {point.x, point.x + point.y, point.y, point.y - point.x};
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 4; k++) {
+            extremes[k] = along[k] > reaches[k] ? i : extremes[k];
+            extremes[k + 4] = along[k] < reaches[k + 4] ? i : extremes[k + 4];
+            reaches[k] = lsw_maxf(along[k], reaches[k]);
+            reaches[k + 4] = lsw_minf(along[k], reaches[k + 4]);
         }
-        outer[k] = extremes[k];
+    }
+    for (size_t k = 0; k < 8; k++) {
+        outer[k] = points[extremes[k]];
     }
     size_t kept = 8;
     for (size_t i = 0; i < count; i++) {
-        for (int k = 0; k < 8; k++) {
-            if (lsw_area2(extremes[k], extremes[(k + 1) % 8], points[i]) < 0) {
-                outer[kept++] = points[i];
-                break;
-            }
+        bool outside = false;
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++) {
+            outside |= lsw_area2(outer[k], outer[(k + 1) % 8], points[i]) < 0;
         }
+        outer[kept] = points[i];
+        kept += outside;
     }
     return kept;
+}
+
+static void sort_points(vec2s *points, size_t count)
+{
+    if (count > FEW_POINTS) {
+        qsort(points, count, sizeof *points, compare_points);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        vec2s point = points[i];
+        size_t at = i;
+        for (; at > 0 && compare_points(&points[at - 1], &point) > 0; at--) {
+            points[at] = points[at - 1];
+        }
+        points[at] = point;
+    }
 }
 
 /* Andrew's monotone chain. The last point repeats the first. */
 static vec2s *convex_hull(const vec2s *corners, size_t corner_count, size_t *hull_count)
 {
-    vec2s *points = lsw_resize(NULL, corner_count + 8, sizeof *points);
-    size_t count = outer_points(corners, corner_count, points);
-    qsort(points, count, sizeof *points, compare_points);
+    vec2s *room = lsw_resize(NULL, 2 * corner_count + 8, sizeof *room);
+    vec2s *points = room;
+    size_t count = distinct_points(corners, corner_count, points);
+    if (count > FEW_POINTS) {
+        points += count;
+        count = outer_points(room, count, points);
+    }
+    sort_points(points, count);
     vec2s *hull = lsw_resize(NULL, 2 * count, sizeof *hull);
     size_t size = 0;
     for (size_t step = 0, floor = 1; step < 2 * count - 1; step++) {
@@ -61,7 +108,7 @@ static vec2s *convex_hull(const vec2s *corners, size_t corner_count, size_t *hul
         }
         hull[size++] = point;
     }
-    free(points);
+    free(room);
     *hull_count = size;
     return hull;
 }

@@ -99,19 +99,30 @@ static vec3s inward(const lsw_shape *shape, uint32_t edge)
         glms_vec3_cross(shape->normals[edge / 3], lsw_shape_edge(shape, edge)));
 }
 
-/* Of the faces round one edge, the first that is met by turning from the front of `edge`'s face.
- * So a wall that stands on the edge parts the floor, but a face's back-to-back twin does not. */
-static uint32_t facing_edge(const linker *work, uint32_t edge, const uint32_t *group, size_t count)
+/* Grows from 0 to 4 as the angle of (x, y) does from 0 to a whole turn, and alike near 0. */
+static float pseudo_angle(float x, float y)
 {
+    float share = y / lsw_maxf(fabsf(x) + fabsf(y), FLT_MIN);
+    return x < 0 ? 2 - share : y < 0 ? 4 + share : share;
+}
+
+/* Of the faces round one edge, the first that is met by turning from the front of face `own`. So a
+ * wall that stands on the edge parts the floor, but a face's back-to-back twin does not. */
+static uint32_t facing_edge(const linker *work, size_t own, const uint32_t *group,
+                            const vec3s *inwards, size_t count)
+{
+    uint32_t edge = group[own];
     uint32_t best = LSW_NONE;
     float least = INFINITY;
     for (size_t i = 0; i < count; i++) {
-        vec3s toward = inward(work->shape, group[i]);
-        float angle = atan2f(glms_vec3_dot(toward, work->shape->normals[edge / 3]),
-                             glms_vec3_dot(toward, inward(work->shape, edge)));
-        angle += angle < 0.01F ? 2 * LSW_PI : 0;
+        if (i == own || work->closed[group[i]]) {
+            continue;
+        }
+        float angle = pseudo_angle(glms_vec3_dot(inwards[i], inwards[own]),
+                                   glms_vec3_dot(inwards[i], work->shape->normals[edge / 3]));
+        angle += angle < 0.01F ? 4 : 0;
         angle += vertex_at(work, group[i]) == vertex_at(work, edge) ? 0.01F : 0;
-        if (group[i] != edge && !work->closed[group[i]] && angle < least) {
+        if (angle < least) {
             least = angle;
             best = group[i];
         }
@@ -121,9 +132,13 @@ static uint32_t facing_edge(const linker *work, uint32_t edge, const uint32_t *g
 
 static void link_group(linker *work, const uint32_t *group, size_t count)
 {
+    vec3s inwards[MAX_FACES_AT_EDGE];
+    for (size_t i = 0; count > 2 && i < count; i++) {
+        inwards[i] = inward(work->shape, group[i]);
+    }
     uint32_t facing[MAX_FACES_AT_EDGE];
     for (size_t i = 0; i < count; i++) {
-        facing[i] = count == 2 ? group[1 - i] : facing_edge(work, group[i], group, count);
+        facing[i] = count == 2 ? group[1 - i] : facing_edge(work, i, group, inwards, count);
     }
     for (size_t i = 0; i < count; i++) {
         for (size_t k = i + 1; k < count; k++) {

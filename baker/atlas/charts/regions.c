@@ -46,8 +46,31 @@ static float apex_distance(const lsw_shape *shape, uint32_t edge)
     return glms_vec3_norm(lsw_add_scaled(offset, along, -lsw_clampf(share, 0, 1)));
 }
 
+/* For each triangle, whether a wall crosses the surface that it is part of. Few are. */
+static bool *find_walled(const lsw_shape *shape, const lsw_edge_link *links, size_t count,
+                         wall_region *regions)
+{
+    uint32_t triangle_count = shape->mesh->triangle_count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t a = root_of(regions, links[i].edge / 3);
+        uint32_t b = root_of(regions, links[i].other_edge / 3);
+        regions[LSW_MAX(a, b)].parent = LSW_MIN(a, b);
+    }
+    bool *walled = lsw_alloc(triangle_count, sizeof *walled);
+    for (size_t i = 0; i < count; i++) {
+        if (crosses_wall(shape, links[i])) {
+            walled[root_of(regions, links[i].edge / 3)] = true;
+        }
+    }
+    for (uint32_t i = 0; i < triangle_count; i++) {
+        walled[i] = walled[regions[i].parent]; /* a parent comes before its children */
+        regions[i].parent = i;
+    }
+    return walled;
+}
+
 /* For each corner, about how far it is from a wall along the surface, up to NEAR_WALL. */
-static float *wall_distances(const lsw_shape *shape, const uint32_t *welded)
+static float *wall_distances(const lsw_shape *shape, const uint32_t *welded, const bool *walled)
 {
     const lsw_mesh *mesh = shape->mesh;
     uint32_t count = 3 * mesh->triangle_count;
@@ -57,6 +80,9 @@ static float *wall_distances(const lsw_shape *shape, const uint32_t *welded)
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (uint32_t edge = 0; edge < count; edge++) {
+            if (!walled[edge / 3]) {
+                continue;
+            }
             uint32_t next = lsw_next_corner(edge);
             float *from = &of_vertex[welded[mesh->indices[edge]]];
             float *to = &of_vertex[welded[mesh->indices[next]]];
@@ -119,26 +145,32 @@ size_t lsw_part_at_walls(const lsw_shape *shape, const uint32_t *welded, lsw_edg
     for (uint32_t i = 0; i < triangle_count; i++) {
         regions[i].parent = i;
     }
-    float *distances = wall_distances(shape, welded);
-    float *priorities = lsw_alloc(count, sizeof *priorities);
+    bool *walled = find_walled(shape, links, count, regions);
+    float *distances = wall_distances(shape, welded, walled);
+    LSW_LIST(lsw_edge_link) doubted = {0};
+    LSW_LIST(float) priorities = {0};
     for (size_t i = 0; i < count; i++) {
-        priorities[i] = priority_of(shape, distances, links[i]);
+        if (walled[links[i].edge / 3]) {
+            LSW_PUSH(&doubted, links[i]);
+            LSW_PUSH(&priorities, priority_of(shape, distances, links[i]));
+        }
         if (crosses_wall(shape, links[i])) {
             LSW_PUSH(&regions[links[i].edge / 3].opposite, links[i].other_edge / 3);
             LSW_PUSH(&regions[links[i].other_edge / 3].opposite, links[i].edge / 3);
         }
     }
-    uint32_t *order = lsw_order_descending(priorities, count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t a = root_of(regions, links[order[i]].edge / 3);
-        uint32_t b = root_of(regions, links[order[i]].other_edge / 3);
+    uint32_t *order = lsw_order_descending(priorities.items, priorities.count);
+    for (size_t i = 0; i < doubted.count; i++) {
+        uint32_t a = root_of(regions, doubted.items[order[i]].edge / 3);
+        uint32_t b = root_of(regions, doubted.items[order[i]].other_edge / 3);
         if (a != b) {
             merge_unless_opposite(regions, a, b);
         }
     }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (root_of(regions, links[i].edge / 3) == root_of(regions, links[i].other_edge / 3)) {
+        if (!walled[links[i].edge / 3] ||
+            root_of(regions, links[i].edge / 3) == root_of(regions, links[i].other_edge / 3)) {
             links[kept++] = links[i];
         }
     }
@@ -146,7 +178,9 @@ size_t lsw_part_at_walls(const lsw_shape *shape, const uint32_t *welded, lsw_edg
         free(regions[i].opposite.items);
     }
     free(order);
-    free(priorities);
+    free(priorities.items);
+    free(doubted.items);
+    free(walled);
     free(distances);
     free(regions);
     return kept;

@@ -19,8 +19,7 @@ typedef struct unroller {
     uint32_t *triangles;
     vec2s *corners;
     uint32_t count;
-    double area, torn, bending; /* the last two are lengths, and lengths times angles */
-    bool bent;
+    double area, torn; /* the second is a length */
 } unroller;
 
 static uint32_t vertex_at(const unroller *work, uint32_t corner)
@@ -57,31 +56,61 @@ static void lay(unroller *work, uint32_t edge, vec2s from, vec2s to)
     *landed(work, edge) = from;
     *landed(work, second) = to;
     *landed(work, third) = *latest;
-    work->area += shape->areas[edge / 3];
 }
 
 static void cross_link(unroller *work, lsw_edge_link link)
 {
-    const lsw_shape *shape = work->shape;
-    uint32_t end = lsw_next_corner(link.edge);
     vec2s from = *landed(work, link.edge);
-    vec2s to = *landed(work, end);
-    uint32_t other = link.other_edge / 3;
-    if (work->slots[other] == 0) {
+    vec2s to = *landed(work, lsw_next_corner(link.edge));
+    if (work->slots[link.other_edge / 3] == 0) {
         lay(work, link.other_edge, to, from);
+    } else if (glms_vec2_distance2(to, *landed(work, link.other_edge)) > MAX_GAP * MAX_GAP ||
+               glms_vec2_distance2(from, *landed(work, lsw_next_corner(link.other_edge))) >
+                   MAX_GAP * MAX_GAP) {
+        work->torn += glms_vec2_distance(from, to) / 2; /* each link is crossed both ways */
     }
-    float length = glms_vec2_distance(from, to) / 2; /* each link is crossed both ways */
-    if (vertex_at(work, end) != vertex_at(work, link.other_edge) ||
-        vertex_at(work, link.edge) != vertex_at(work, lsw_next_corner(link.other_edge))) {
-        work->torn = INFINITY; /* a T-junction, which only projection keeps closed */
-    } else if (glms_vec2_distance(to, *landed(work, link.other_edge)) > MAX_GAP ||
-               glms_vec2_distance(from, *landed(work, lsw_next_corner(link.other_edge))) >
-                   MAX_GAP) {
-        work->torn += length;
+}
+
+static bool is_t_junction(const unroller *work, lsw_edge_link link)
+{
+    return vertex_at(work, lsw_next_corner(link.edge)) != vertex_at(work, link.other_edge) ||
+           vertex_at(work, link.edge) != vertex_at(work, lsw_next_corner(link.other_edge));
+}
+
+/* Marks a surface as `seen`, and finds its area. Most are flat or tightly curled, or have a
+ * T-junction that only projection keeps closed, and that is known without laying them out. */
+static bool may_unroll(unroller *work, uint32_t seed, bool *seen)
+{
+    const lsw_shape *shape = work->shape;
+    const lsw_links *links = work->links;
+    double bending = 0; /* lengths times angles */
+    bool bent = false;
+    bool whole = true;
+    work->triangles[0] = seed;
+    seen[seed] = true;
+    for (uint32_t i = 0, count = 1; i < count; i++) {
+        uint32_t triangle = work->triangles[i];
+        work->area += shape->areas[triangle];
+        bent |= glms_vec3_dot(shape->normals[seed], shape->normals[triangle]) < 0.9F;
+        for (uint32_t k = links->starts[triangle]; k < links->starts[triangle + 1]; k++) {
+            lsw_edge_link link = links->items[k];
+            uint32_t other = link.other_edge / 3;
+            if (links->slivers[other]) {
+                continue;
+            }
+            if (!seen[other]) {
+                seen[other] = true;
+                work->triangles[count++] = other;
+            }
+            if (whole && triangle < other) {
+                whole = !is_t_junction(work, link);
+                bending +=
+                    sqrtf(glms_vec3_norm2(lsw_shape_edge(shape, link.edge)) *
+                          glms_vec3_distance2(shape->normals[triangle], shape->normals[other]));
+            }
+        }
     }
-    work->bending +=
-        length * glms_vec3_distance(shape->normals[link.edge / 3], shape->normals[other]);
-    work->bent |= glms_vec3_dot(shape->normals[work->triangles[0]], shape->normals[other]) < 0.9F;
+    return whole && bent && bending <= MAX_CURL * work->area;
 }
 
 static void unroll_from(unroller *work, uint32_t seed)
@@ -104,8 +133,7 @@ static void unroll_from(unroller *work, uint32_t seed)
 static bool lies_well(const unroller *work, uint32_t max_side)
 {
     /* A tube needs one tear, of its own length; a surface that curves both ways tears all over. */
-    if (!work->bent || work->bending > MAX_CURL * work->area ||
-        work->torn * work->torn > 64 * work->area) {
+    if (work->torn * work->torn > 64 * work->area) {
         return false;
     }
     lsw_corners_align(work->corners, 3 * (size_t)work->count);
@@ -125,10 +153,11 @@ void lsw_unroll_surfaces(const lsw_fitter *fitter, const uint32_t *by_area)
     const lsw_links *links = fitter->links;
     lsw_chart_set *set = fitter->set;
     uint32_t *slots = lsw_alloc(shape->mesh->triangle_count, sizeof *slots);
+    bool *seen = lsw_alloc(shape->mesh->triangle_count, sizeof *seen);
     vec2s *latest = lsw_resize(NULL, shape->mesh->vertex_count, sizeof *latest);
     memset(latest, 0xFF, shape->mesh->vertex_count * sizeof *latest); /* not numbers */
     for (uint32_t i = 0; i < shape->mesh->triangle_count; i++) {
-        if (slots[by_area[i]] != 0 || links->slivers[by_area[i]]) {
+        if (seen[by_area[i]] || links->slivers[by_area[i]]) {
             continue;
         }
         lsw_chart chart = {.first = set->triangle_count};
@@ -138,6 +167,9 @@ void lsw_unroll_surfaces(const lsw_fitter *fitter, const uint32_t *by_area)
                          .latest = latest,
                          .triangles = &set->triangles[chart.first],
                          .corners = &set->corners[3 * (size_t)chart.first]};
+        if (!may_unroll(&work, by_area[i], seen)) {
+            continue;
+        }
         unroll_from(&work, by_area[i]);
         chart.count = work.count;
         if (lies_well(&work, fitter->max_side) && !lsw_chart_overlap(fitter, chart).found) {
@@ -146,5 +178,6 @@ void lsw_unroll_surfaces(const lsw_fitter *fitter, const uint32_t *by_area)
         }
     }
     free(latest);
+    free(seen);
     free(slots);
 }

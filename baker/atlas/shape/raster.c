@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "baker/records/clip.h"
 #include "common/memory.h"
 
 static lsw_texel_span span_of(float low, float high, uint32_t limit)
@@ -21,10 +20,26 @@ lsw_texel_span lsw_touched_rows(const vec2s corners[3], float margin, uint32_t h
  */
 static vec2s extent_between(const vec2s corners[3], float top, float bottom)
 {
-    lsw_polygon part;
-    lsw_polygon_of_triangle(corners, &part);
-    lsw_polygon_keep(&part, 1, top, bottom);
-    return lsw_polygon_extent(&part, 0);
+    float least = INFINITY;
+    float greatest = -INFINITY;
+    for (size_t i = 0; i < 3; i++) {
+        vec2s from = corners[i];
+        vec2s to = corners[i == 2 ? 0 : i + 1];
+        if (lsw_maxf(from.y, to.y) < top || lsw_minf(from.y, to.y) > bottom) {
+            continue;
+        }
+        /* Each end of the edge slides along it, until it is between the heights. */
+        float rise = to.y - from.y;
+        float start = from.x;
+        float end = to.x;
+        if (rise != 0) {
+            start += (to.x - from.x) * ((lsw_clampf(from.y, top, bottom) - from.y) / rise);
+            end += (to.x - from.x) * ((lsw_clampf(to.y, top, bottom) - to.y) / rise);
+        }
+        least = lsw_minf(least, lsw_minf(start, end));
+        greatest = lsw_maxf(greatest, lsw_maxf(start, end));
+    }
+    return lsw_vec2(least, greatest);
 }
 
 lsw_texel_span lsw_touched_columns(const vec2s corners[3], float margin, uint32_t row,
