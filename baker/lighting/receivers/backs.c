@@ -62,6 +62,7 @@ typedef struct back_walk {
     float clearance;
     uint64_t random;
     size_t blocker_count;
+    bool closer;               /* the first look found nothing */
     uint32_t walks, own_backs; /* the second counts walks that began at a back of their instance */
 } back_walk;
 
@@ -180,7 +181,8 @@ static bool reaches_open_space(back_walk *walk, vec3s position, vec3s normal)
 {
     walk->walks++;
     for (int run = 0, hidden = 0; hidden < HIDDEN_SIDES;) {
-        if (sees_viewpoint(walk, position, normal)) {
+        /* The first look has shown that no lamp is in here, so a way must lead out first. */
+        if ((run > 0 || !walk->closer) && sees_viewpoint(walk, position, normal)) {
             return true;
         }
         if (run == VISIBLE_RUN) {
@@ -238,8 +240,10 @@ static lsw_back try_point(back_walk *walk, vec3s point, vec3s normal, float texe
 {
     vec3s start = lsw_add_scaled(point, normal, walk->clearance);
     lsw_ray cover = lsw_cover_ray(start, normal, texel_size);
-    if (!reaches_open_space(walk, start, normal) ||
-        lsw_tracer_blocked(&walk->from.tracer, &cover)) {
+    /* The short ray is cheaper, but a first look must learn where its walks end. */
+    if ((walk->closer && lsw_tracer_blocked(&walk->from.tracer, &cover)) ||
+        !reaches_open_space(walk, start, normal) ||
+        (!walk->closer && lsw_tracer_blocked(&walk->from.tracer, &cover))) {
         return LSW_BACK_HIDDEN;
     }
     twin_query query = {walk, point, normal, false};
@@ -264,18 +268,22 @@ static bool shades_both_sides(const lsw_mesh *mesh, const uint32_t *triangles, u
 }
 
 /* Spreads walks evenly over the `area` of some triangles, until one finds the back open. */
-static lsw_back try_triangles(back_walk *walk, const uint32_t *triangles, uint32_t count,
-                              double area, double walks)
+static lsw_back try_triangles(back_walk *walk, const uint32_t *triangles, const float *areas,
+                              uint32_t count, double area, double walks)
 {
     float texel_size = 1 / walk->search->scene->nodes[walk->instance].texels_per_meter;
     lsw_back back = LSW_BACK_HIDDEN;
     double due = 0.5;
+    double per_area = floor(fmin(walks, MOST_WALKS)) / area;
     for (uint32_t i = 0; i < count && back < LSW_BACK_OPEN; i++) {
+        due += areas[i] * per_area;
+        if (due < 1) {
+            continue;
+        }
         vec3s corners[3];
         vec3s front = lsw_onlooker_triangle(&walk->from, triangles[i], corners);
         vec3s normal = lsw_direction_of(glms_vec3_negate(front), lsw_vec3(0, 1, 0));
         uint64_t shift = lsw_random(&walk->random);
-        due += glms_vec3_norm(front) / 2 * (floor(fmin(walks, MOST_WALKS)) / area);
         for (uint32_t k = 0; due >= 1 && back < LSW_BACK_OPEN; due--, k++) {
             /* Away from the edges, where the start of a ray could lie beyond the next face. */
             vec2s at = lsw_in_triangle(lsw_sobol(k, shift));
@@ -299,20 +307,24 @@ static lsw_back judge_patch(const back_search *search, back_patch *patch, uint32
                       .clearance = lsw_occluders_clearance(search->occluders),
                       .random = lsw_mix((uint64_t)node->guid.words[0] << 32 | triangles[0])};
     lsw_onlooker_start(search->occluders, instance, &walk.from);
+    float *areas = lsw_resize(NULL, count, sizeof *areas);
     double area = 0;
     for (uint32_t i = 0; i < count; i++) {
         vec3s corners[3];
-        area += glms_vec3_norm(lsw_onlooker_triangle(&walk.from, triangles[i], corners)) / 2;
+        areas[i] = glms_vec3_norm(lsw_onlooker_triangle(&walk.from, triangles[i], corners)) / 2;
+        area += areas[i];
     }
-    if (!(area > 0 && area < FLT_MAX)) {
-        return LSW_BACK_HIDDEN;
-    }
+    lsw_back back = LSW_BACK_HIDDEN;
     double texels = area * node->texels_per_meter * node->texels_per_meter;
-    lsw_back back = try_triangles(&walk, triangles, count, area, FEWEST_WALKS + sqrt(texels));
+    if (area > 0 && area < FLT_MAX) {
+        back = try_triangles(&walk, triangles, areas, count, area, FEWEST_WALKS + sqrt(texels));
+    }
     /* Most backs look at other backs of their own solid. Any other may just peep out somewhere. */
     if (back == LSW_BACK_HIDDEN && 3 * walk.own_backs < 2 * walk.walks) {
-        back = try_triangles(&walk, triangles, count, area, FEWEST_CLOSER_WALKS + texels);
+        walk.closer = true;
+        back = try_triangles(&walk, triangles, areas, count, area, FEWEST_CLOSER_WALKS + texels);
     }
+    free(areas);
     return back == LSW_BACK_OPEN && shades_both_sides(walk.from.mesh, triangles, count)
                ? LSW_BACK_FOLIAGE
                : back;

@@ -11,6 +11,17 @@
 #include "common/hash_table.h"
 #include "common/parallel.h"
 
+enum {
+    TRIANGLES_PER_SEARCH = 2048
+};
+
+/* One thread's share of the search for walls, so that one large mesh keeps all cores busy. */
+typedef struct wall_search {
+    uint32_t instance;
+    lsw_triangle_run triangles;
+    lsw_wall_lines lines;
+} wall_search;
+
 /* A mesh of the new world, and the first instance that has it. */
 typedef struct mesh_variant {
     uint32_t instance;
@@ -27,6 +38,7 @@ typedef struct preparation {
     uint32_t *leaders;        /* for each instance, as lsw_find_backs takes them */
     uint8_t **backs;          /* likewise; a follower has its leader's */
     lsw_fragments *fragments; /* likewise */
+    LSW_LIST(wall_search) searches;
     LSW_LIST(mesh_variant) variants;
 } preparation;
 
@@ -115,15 +127,31 @@ static bool has_backs_in_doubt(const lsw_scene *scene, uint32_t instance)
     return doubt;
 }
 
+static void search_for_walls(void *context, size_t index)
+{
+    preparation *work = context;
+    wall_search *search = &work->searches.items[index];
+    search->lines =
+        lsw_find_wall_lines(&work->occluders, work->backs, search->instance, search->triangles,
+                            work->scene->nodes[search->instance].texels_per_meter);
+}
+
+/* The first search of each instance takes the lines of the rest. */
 static void cut_instance(void *context, size_t index)
 {
     preparation *work = context;
-    uint32_t instance = (uint32_t)index;
-    if (!may_change(work, instance)) {
+    const wall_search *searches = work->searches.items;
+    uint32_t instance = searches[index].instance;
+    if (searches[index].triangles.first > 0) {
         return;
     }
-    lsw_wall_lines lines = lsw_find_wall_lines(&work->occluders, work->backs, instance,
-                                               work->scene->nodes[instance].texels_per_meter);
+    lsw_wall_lines lines = {0};
+    for (size_t i = index; i < work->searches.count && searches[i].instance == instance; i++) {
+        for (size_t k = 0; k < searches[i].lines.count; k++) {
+            LSW_PUSH(&lines, searches[i].lines.items[k]);
+        }
+        free(searches[i].lines.items);
+    }
     lsw_fragments fragments = lsw_cut_mesh(mesh_of(work->scene, instance), &lines);
     free(lines.items);
     if (fragments.count > 0 && lsw_instance_keeps_uvs(work->scene, work->settings, instance)) {
@@ -131,6 +159,21 @@ static void cut_instance(void *context, size_t index)
     } else {
         work->fragments[instance] = fragments;
     }
+}
+
+static void cut_at_walls(preparation *work)
+{
+    for (uint32_t i = 0; i < work->scene->world.instance_count; i++) {
+        uint32_t count = may_change(work, i) ? mesh_of(work->scene, i)->triangle_count : 0;
+        for (uint32_t first = 0; first < count; first += TRIANGLES_PER_SEARCH) {
+            lsw_triangle_run run = {first, LSW_MIN(count - first, TRIANGLES_PER_SEARCH)};
+            LSW_PUSH(&work->searches, (wall_search){i, .triangles = run});
+        }
+    }
+    lsw_parallel_for(0, work->searches.count, search_for_walls, work);
+    work->fragments = lsw_alloc(work->scene->world.instance_count, sizeof *work->fragments);
+    lsw_parallel_for(0, work->searches.count, cut_instance, work);
+    free(work->searches.items);
 }
 
 /* Copies without a lightmap share one verdict on their backs, and so go on sharing their mesh. */
@@ -181,8 +224,7 @@ static lsw_status look_at_scene(preparation *work, lsw_error *error)
         for (uint32_t i = 0; i < count; i++) {
             work->backs[i] = work->backs[is_follower(work, i) ? work->leaders[i] : i];
         }
-        work->fragments = lsw_alloc(count, sizeof *work->fragments);
-        lsw_parallel_for(0, count, cut_instance, work);
+        cut_at_walls(work);
     }
     lsw_occluders_free(&work->occluders);
     free(copied);

@@ -211,14 +211,35 @@ static void skim_side(skimmer *work, vec3s up)
     skim_across(work, glms_vec3_cross(up, longest));
 }
 
+/* No area grows by a larger factor. */
+static double most_area_scale(const lsw_transform *transform)
+{
+    double sum = 0;
+    for (size_t i = 0; i < 9; i++) {
+        sum += transform->rows[i / 3][i % 3] * transform->rows[i / 3][i % 3];
+    }
+    return sum / 2;
+}
+
 lsw_wall_lines lsw_find_wall_lines(const lsw_occluders *occluders, uint8_t *const *backs,
-                                   uint32_t instance, float texels_per_meter)
+                                   uint32_t instance, lsw_triangle_run triangles,
+                                   float texels_per_meter)
 {
     skimmer work = {.backs = backs,
                     .texel_size = 1 / texels_per_meter,
                     .clearance = lsw_occluders_clearance(occluders)};
     lsw_onlooker_start(occluders, instance, &work.from);
-    for (; work.triangle < work.from.mesh->triangle_count; work.triangle++) {
+    const lsw_mesh *mesh = work.from.mesh;
+    double least = 2 * SMALLEST_AREA * work.texel_size * work.texel_size /
+                   most_area_scale(&work.from.to_world);
+    for (work.triangle = triangles.first; work.triangle < triangles.first + triangles.count;
+         work.triangle++) {
+        /* Most triangles of a dense mesh are too small, which is known before they are placed. */
+        const uint32_t *at = &mesh->indices[3 * (size_t)work.triangle];
+        if (glms_vec3_norm(lsw_area_normal(mesh->positions[at[0]], mesh->positions[at[1]],
+                                           mesh->positions[at[2]])) < least) {
+            continue;
+        }
         vec3s front = lsw_onlooker_triangle(&work.from, work.triangle, work.corners);
         float area = glms_vec3_norm(front) / 2 * texels_per_meter * texels_per_meter;
         if (!(area >= SMALLEST_AREA && area < INFINITY)) {

@@ -10,8 +10,10 @@
 /** In texels. Light goes round a face that is shorter, so its two sides are much alike. */
 #define LSW_SHORTEST_WALL 4.0F
 
-/** `backs` is what lsw_find_backs gave. The caller frees the items. */
+/** The lines on some triangles of an instance, in their order. `backs` is what lsw_find_backs gave.
+ * The caller frees the items. */
 lsw_wall_lines lsw_find_wall_lines(const lsw_occluders *occluders, uint8_t *const *backs,
-                                   uint32_t instance, float texels_per_meter);
+                                   uint32_t instance, lsw_triangle_run triangles,
+                                   float texels_per_meter);
 
 #endif
