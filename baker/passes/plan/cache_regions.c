@@ -35,7 +35,6 @@ typedef struct weighed_run {
 typedef struct region_planning {
     lsw_plan_work *work;
     double per_texel, most_importons;
-    double usual_density; /* texels to a metre */
 } region_planning;
 
 /* Importons to a square metre. A mesh's own density counts only in steps of four, so that a small
@@ -47,21 +46,13 @@ static double density_of(const region_planning *state, uint32_t mapping)
     if (!(cut->texel_size > 0) || lsw_coarse_lod(&state->work->scene->world, instance) != 0) {
         return 0;
     }
-    double steps = round(log2(1 / (cut->texel_size * state->usual_density)) / 2 + 0.01);
-    double per_metre = state->usual_density * exp2(2 * steps);
+    const lsw_settings *settings = state->work->settings;
+    double usual = settings->unwrap == LSW_UNWRAP_ATLAS
+                       ? state->work->scene->nodes[instance].texels_per_meter
+                       : settings->texels_per_meter;
+    double steps = round(log2(1 / (cut->texel_size * usual)) / 2 + 0.01);
+    double per_metre = usual * exp2(2 * steps);
     return state->per_texel * per_metre * per_metre;
-}
-
-static double usual_density(const lsw_plan_work *work)
-{
-    double area = FLT_MIN;
-    double texels = FLT_MIN;
-    for (size_t i = 0; i < work->layout->mappings.count; i++) {
-        area += work->cuts[i].area;
-        texels += work->cuts[i].texel_area;
-    }
-    return work->settings->unwrap == LSW_UNWRAP_ATLAS ? sqrt(texels / area)
-                                                      : work->settings->texels_per_meter;
 }
 
 /* In coarse steps, which the rounding of a sum cannot change. */
@@ -202,8 +193,7 @@ void lsw_plan_cache_regions(lsw_plan_work *work)
     work->rays_per_site =
         (uint32_t)round(fmin(fmax(rays * root, FEWEST_RAYS_PER_SITE), MOST_RAYS_PER_SITE));
     region_planning state = {work, IMPORTONS_PER_TEXEL * root,
-                             fmin(MOST_IMPORTONS, MOST_LINK_RAYS / work->rays_per_site),
-                             usual_density(work)};
+                             fmin(MOST_IMPORTONS, MOST_LINK_RAYS / work->rays_per_site)};
     LSW_LIST(weighed_run) runs = {0};
     for (uint32_t i = 0; i < work->layout->mappings.count; i++) {
         lsw_cut_mapping *cut = &work->cuts[i];
