@@ -10,6 +10,7 @@ subdir('atlas')
 subdir('lighting')
 subdir('passes')
 if not agent_only
+  subdir('preparation')
   subdir('output')
   subdir('job')
 endif

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "baker/atlas/cache.h"
 #include "baker/atlas/shape/keys.h"
+#include "baker/atlas/unwrap_record.h"
 #include "common/hash.h"
-#include "common/parallel.h"
 
 /* Beyond this many texels from end to end, squared lengths would soon overflow a float. */
 #define MAX_EXTENT 1e9
+
+static const float SECONDS_PER_TRIANGLE = 2e-6F;
 
 /* To a power of the square root of two, times `unit`. */
 static double nearest_step(double length, double unit)
@@ -153,42 +154,44 @@ bool lsw_instance_keeps_uvs(const lsw_scene *scene, const lsw_settings *settings
     return settings->atlas_size > 2 * settings->padding && lsw_unwrap_keeps_uvs(&request);
 }
 
-typedef struct unwrap_loop {
-    lsw_shared_unwrap *shapes;
-    uint32_t *order;
-    const char *cache_folder;
-} unwrap_loop;
-
-static void unwrap_one(void *context, size_t index)
+static bool take_unwrap(void *context, size_t index, const uint8_t *result, size_t size)
 {
-    const unwrap_loop *loop = context;
-    lsw_shared_unwrap *shape = &loop->shapes[loop->order[index]];
-    shape->result = lsw_unwrap_cached(loop->cache_folder, &shape->request, &shape->stored);
+    lsw_shared_unwrap *shape = &((lsw_unwraps *)context)->shapes.items[index];
+    shape->unwrapped = lsw_unwrapped_read(result, size, &shape->request, &shape->result);
+    return shape->unwrapped;
 }
 
 lsw_status lsw_instances_unwrap(const lsw_scene *scene, const lsw_settings *settings,
-                                const lsw_instance_list *instances, const char *cache_folder,
+                                const lsw_instance_list *instances, const lsw_deriver *deriver,
                                 lsw_unwraps *unwraps, lsw_error *error)
 {
     *unwraps = (lsw_unwraps){0};
     group_by_shape(scene, settings, instances, unwraps);
     LSW_TRY(check_size(scene, settings, unwraps, error));
     size_t count = unwraps->shapes.count;
-    float *costs = lsw_alloc(count, sizeof *costs);
+    lsw_buffer *requests = lsw_alloc(count, sizeof *requests);
+    lsw_derive_batch batch = {&lsw_unwrap_derivation, lsw_alloc(count, sizeof(lsw_derived)), count,
+                              take_unwrap, .context = unwraps};
     for (size_t i = 0; i < count; i++) {
-        costs[i] = (float)unwraps->shapes.items[i].request.mesh->triangle_count;
+        const lsw_shared_unwrap *shape = &unwraps->shapes.items[i];
+        lsw_unwrap_request_put(&requests[i], &shape->request);
+        batch.items[i] = (lsw_derived){requests[i].bytes, requests[i].size,
+                                       .seconds = (float)shape->request.mesh->triangle_count *
+                                                  SECONDS_PER_TRIANGLE,
+                                       .subject = scene->nodes[shape->first_instance].name};
     }
-    unwrap_loop loop = {unwraps->shapes.items, lsw_order_descending(costs, count), cache_folder};
-    lsw_parallel_for(0, count, unwrap_one, &loop);
-    free(loop.order);
-    free(costs);
+    lsw_derive(deriver, &batch);
+    lsw_status status = LSW_OK;
     for (size_t i = 0; i < count; i++) {
-        if (unwraps->shapes.items[i].stored) {
-            lsw_unwrap_cache_trim(cache_folder, LSW_UNWRAP_CACHE_MAX_BYTES);
-            break;
+        if (!unwraps->shapes.items[i].unwrapped) {
+            status = lsw_error_set(error, LSW_E_INPUT, "%s: mesh '%s' could not be unwrapped",
+                                   settings->scene, batch.items[i].subject);
         }
+        lsw_buffer_free(&requests[i]);
     }
-    return LSW_OK;
+    free(batch.items);
+    free(requests);
+    return status;
 }
 
 void lsw_unwraps_free(lsw_unwraps *unwraps)

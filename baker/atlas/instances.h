@@ -4,6 +4,7 @@
 /* Unwraps many instances at once, and those of one shape only once. */
 
 #include "baker/atlas/sheets.h"
+#include "baker/scene/derive.h"
 #include "baker/scene/import/scene.h"
 
 typedef LSW_LIST(uint32_t) lsw_instance_list;
@@ -13,7 +14,7 @@ typedef struct lsw_shared_unwrap {
     uint32_t first_instance, instance_count;
     double texels; /* of surface, for one instance */
     lsw_unwrapped result;
-    bool stored;
+    bool unwrapped;
 } lsw_shared_unwrap;
 
 typedef struct lsw_unwraps {
@@ -35,7 +36,7 @@ bool lsw_instance_keeps_uvs(const lsw_scene *scene, const lsw_settings *settings
 /** Refuses, before any unwrapping, a surface of more than the settings' `max_texels`. Free
  * `unwraps` even after a failure. */
 lsw_status lsw_instances_unwrap(const lsw_scene *scene, const lsw_settings *settings,
-                                const lsw_instance_list *instances, const char *cache_folder,
+                                const lsw_instance_list *instances, const lsw_deriver *deriver,
                                 lsw_unwraps *unwraps, lsw_error *error);
 void lsw_unwraps_free(lsw_unwraps *unwraps);
 

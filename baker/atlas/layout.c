@@ -94,7 +94,7 @@ static lsw_status take_atlas(const lsw_scene *scene, const lsw_settings *setting
 
 /* Adds the mappings of the lightmapped instances, or of just those named `only`. */
 static lsw_status make_mappings(const lsw_scene *scene, const lsw_settings *settings,
-                                const char *only, const char *cache_folder, lsw_layout *layout,
+                                const char *only, const lsw_deriver *deriver, lsw_layout *layout,
                                 lsw_texts *warnings, lsw_error *error)
 {
     lsw_instance_list instances = lsw_instances_to_lightmap(scene, only);
@@ -102,7 +102,7 @@ static lsw_status make_mappings(const lsw_scene *scene, const lsw_settings *sett
     lsw_status status =
         settings->unwrap == LSW_UNWRAP_ATLAS
             ? take_atlas(scene, settings, &instances, layout, warnings, error)
-            : lsw_instances_unwrap(scene, settings, &instances, cache_folder, &unwraps, error);
+            : lsw_instances_unwrap(scene, settings, &instances, deriver, &unwraps, error);
     if (status == LSW_OK && unwraps.shapes.count > 0) {
         warn_of_compromises(scene, &unwraps, warnings);
         for (size_t i = 0; i < instances.count; i++) {
@@ -176,8 +176,8 @@ static lsw_status locate_debug_texel(lsw_scene *scene, const lsw_settings *setti
     return status;
 }
 
-lsw_status lsw_layout_make(lsw_scene *scene, const lsw_settings *settings, const char *cache_folder,
-                           lsw_layout *layout, lsw_error *error)
+lsw_status lsw_layout_make(lsw_scene *scene, const lsw_settings *settings,
+                           const lsw_deriver *deriver, lsw_layout *layout, lsw_error *error)
 {
     *layout = (lsw_layout){.debug_texel.mapping = LSW_NONE};
     bool given = settings->unwrap == LSW_UNWRAP_ATLAS;
@@ -186,7 +186,7 @@ lsw_status lsw_layout_make(lsw_scene *scene, const lsw_settings *settings, const
                              "a padding of %u leaves no room on a page of atlas_size %u",
                              settings->padding, settings->atlas_size);
     }
-    LSW_TRY(make_mappings(scene, settings, NULL, cache_folder, layout, &scene->warnings, error));
+    LSW_TRY(make_mappings(scene, settings, NULL, deriver, layout, &scene->warnings, error));
     if (layout->mappings.count == 0) {
         return lsw_error_set(
             error, LSW_E_INPUT, "%s: nothing to lightmap: no static mesh has %s", settings->scene,

@@ -3,6 +3,7 @@
 
 /* Where every lightmapped triangle lies: in its mapping's own texels, and the mapping on a page. */
 
+#include "baker/scene/derive.h"
 #include "baker/scene/import/scene.h"
 
 /** One instance, or a part of one too large for a page, as a rectangle of packed charts. Texel
@@ -34,10 +35,10 @@ typedef struct lsw_layout {
     } debug_texel;
 } lsw_layout;
 
-/** Unwraps and packs, adding to the scene's warnings. Unwrapped meshes are remembered by content
- * in `cache_folder`, unless that is NULL. Free `layout` even after a failure. */
-lsw_status lsw_layout_make(lsw_scene *scene, const lsw_settings *settings, const char *cache_folder,
-                           lsw_layout *layout, lsw_error *error);
+/** Unwraps and packs, adding to the scene's warnings. `deriver` may be NULL. Free `layout` even
+ * after a failure. */
+lsw_status lsw_layout_make(lsw_scene *scene, const lsw_settings *settings,
+                           const lsw_deriver *deriver, lsw_layout *layout, lsw_error *error);
 void lsw_layout_free(lsw_layout *layout);
 
 #endif

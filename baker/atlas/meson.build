@@ -6,7 +6,6 @@ if agent_only
 endif
 baker_sources += files(
   'atlas.c',
-  'cache.c',
   'charts/align.c',
   'charts/charts.c',
   'charts/fit.c',
@@ -26,4 +25,5 @@ baker_sources += files(
   'shape/shape.c',
   'sheets.c',
   'source_uvs.c',
+  'unwrap_record.c',
 )

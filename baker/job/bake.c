@@ -45,8 +45,12 @@ static lsw_status lay_out(lsw_bake *bake, lsw_error *error)
     LSW_TRY(lsw_bake_import(bake, error));
     LSW_TRY(lsw_receivers_prepare(&bake->scene, &bake->settings, error));
     normalise_groups(bake);
-    return lsw_layout_make(&bake->scene, &bake->settings, bake->request.unwrap_cache, &bake->layout,
-                           error);
+    const lsw_deriver *deriver = &bake->request.deriver;
+    LSW_TRY(lsw_layout_make(&bake->scene, &bake->settings, deriver, &bake->layout, error));
+    if (!bake->request.dry_run) {
+        lsw_world_reduce_textures(&bake->scene.world, deriver, &bake->scene.warnings);
+    }
+    return LSW_OK;
 }
 
 lsw_status lsw_bake_lay_out(lsw_bake *bake, lsw_error *error)
@@ -128,8 +132,6 @@ lsw_job_spec lsw_bake_job_spec(const lsw_bake *bake)
 
 lsw_status lsw_bake_add_to_job(lsw_bake *bake, lsw_job *job, bool portable, lsw_error *error)
 {
-    lsw_world_reduce_textures(&bake->scene.world, bake->request.unwrap_cache, lsw_unwrap_version,
-                              bake->request.output.threads);
     LSW_TRY(lsw_plan_add_to_job(&bake->plan, job, error));
     if (bake->emissions.count > 0) {
         lsw_world_set_emissions(&bake->scene.world, &bake->emissions);

@@ -15,8 +15,9 @@ typedef struct lsw_bake_request {
     const char *path;              /* of a scene or a job file */
     const lsw_setting_flag *flags; /* these beat the job file */
     size_t flag_count;
-    lsw_texts only;           /* globs of the meshes to bake; empty for all */
-    const char *unwrap_cache; /* a folder, or NULL to unwrap afresh */
+    lsw_texts only;      /* globs of the meshes to bake; empty for all */
+    lsw_deriver deriver; /* of unwraps and reduced textures */
+    bool dry_run;        /* it will only be planned, which needs no texture */
     lsw_collect_options output;
 } lsw_bake_request;
 
@@ -41,7 +42,7 @@ lsw_status lsw_bake_load(lsw_bake *bake, lsw_error *error);
 /** Imports, unwraps and plans. Notes and warnings are left in `bake->scene`. */
 lsw_status lsw_bake_prepare(lsw_bake *bake, lsw_error *error);
 
-/** The first half of preparing: imports and unwraps. */
+/** The first half of preparing: imports, unwraps and reduces textures. */
 lsw_status lsw_bake_lay_out(lsw_bake *bake, lsw_error *error);
 
 /** The second half. */

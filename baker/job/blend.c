@@ -93,7 +93,8 @@ static void append(lsw_texts *to, const lsw_texts *from)
 static lsw_status import_blend(lsw_bake *bake, const char *path, lsw_error *error)
 {
     lsw_blend_export conversion;
-    lsw_status status = lsw_blender_convert(path, bake->request.unwrap_cache, &conversion, error);
+    lsw_status status =
+        lsw_blender_convert(path, bake->request.deriver.cache_folder, &conversion, error);
     if (status == LSW_OK) {
         status = read_keys(bake, path, &conversion, error);
     }

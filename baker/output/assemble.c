@@ -198,13 +198,23 @@ static lsw_status write_pages(assembly *work, lsw_error *error)
     return status;
 }
 
+static lsw_status write_held_scene(assembly *work, const lsw_glb *glb, lsw_error *error)
+{
+    LSW_TRY(lsw_staging_folder_write(&work->staging, "scene.glb", &glb->head, error));
+    LSW_TRY(lsw_staging_folder_write(&work->staging, "scene.glb", &glb->body, error));
+    for (size_t i = 0; i < glb->images.count; i++) {
+        const lsw_buffer image = {(uint8_t *)glb->images.items[i].bytes,
+                                  .size = glb->images.items[i].size};
+        LSW_TRY(lsw_staging_folder_write(&work->staging, "scene.glb", &image, error));
+    }
+    return LSW_OK;
+}
+
 static lsw_status write_scene(assembly *work, lsw_error *error)
 {
     const lsw_description *description = work->description;
-    if (description->glb.head.size > 0) {
-        LSW_TRY(
-            lsw_staging_folder_write(&work->staging, "scene.glb", &description->glb.head, error));
-        return lsw_staging_folder_write(&work->staging, "scene.glb", &description->glb.body, error);
+    if (description->glb.file.head.size > 0) {
+        return write_held_scene(work, &description->glb.file, error);
     }
     lsw_status status = LSW_OK;
     for (size_t i = 0; i < description->glb_pieces.count && status == LSW_OK; i++) {

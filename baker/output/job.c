@@ -25,8 +25,11 @@ lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene 
     }
     lsw_description *made = lsw_description_make(settings, scene, layout, plan, &glb);
     lsw_uploads uploads = {0};
-    lsw_pieces_cut(&made->glb.head, &made->glb_pieces, &uploads);
-    lsw_pieces_cut(&made->glb.body, &made->glb_pieces, &uploads);
+    lsw_pieces_cut(&made->glb.file.head, &made->glb_pieces, &uploads);
+    lsw_pieces_cut(&made->glb.file.body, &made->glb_pieces, &uploads);
+    /* Whole, so that a farm which has reduced an image already has it. */
+    lsw_pieces_add_whole(made->glb.file.images.items, made->glb.file.images.count,
+                         &made->glb_pieces, &uploads);
     lsw_pieces_cut(&made->corners, &made->corners_pieces, &uploads);
     uploads.count = lsw_sort_unique(uploads.items, uploads.count, sizeof(lsw_upload), by_channel);
     lsw_buffer record = {0};

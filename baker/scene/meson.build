@@ -1,4 +1,5 @@
 baker_sources += files(
+  'derive.c',
   'fields.c',
   'groups.c',
   'instancing.c',

@@ -1,14 +1,10 @@
 #include "baker/scene/texture_reduction.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "baker/scene/material.h"
-#include "common/file_cache.h"
 #include "common/image/png_whole.h"
 #include "common/image/write.h"
-#include "common/parallel.h"
 
 enum {
     /* For a texture that only colours bounced light, and the preview. One that emits or lets light
@@ -17,58 +13,55 @@ enum {
     CACHE_BYTES = 1 << 30,
 };
 
-typedef struct texture_reduction {
-    lsw_world *world;
-    lsw_file_cache cache;
-    const char *version;
-    bool *casts_pattern; /* for each texture */
-    atomic_bool cache_grew;
-} texture_reduction;
+static const float SECONDS_PER_PIXEL = 8e-9F;
 
-static lsw_hash key_of(const lsw_texture *texture, uint32_t side, const char *version)
+static void reduce(const uint8_t *file, size_t size, uint32_t side, lsw_buffer *result)
 {
-    lsw_hasher *hasher = lsw_hasher_start();
-    lsw_hasher_add(hasher, version, strlen(version));
-    lsw_hasher_add(hasher, &side, sizeof side);
-    lsw_hasher_add(hasher, texture->bytes, texture->size);
-    return lsw_hasher_finish(hasher);
-}
-
-static void reduce_one(void *context, size_t index)
-{
-    texture_reduction *work = context;
-    lsw_texture *texture = &work->world->textures[index];
-    uint32_t side = work->casts_pattern[index] ? LSW_TEXTURE_MAX_SIDE : ALBEDO_SIDE;
     lsw_bitmap bitmap;
     lsw_error ignored;
-    if (lsw_bitmap_measure(texture->bytes, texture->size, &bitmap, &ignored) != LSW_OK ||
-        LSW_MAX(bitmap.width, bitmap.height) <= side) {
-        return;
-    }
-    lsw_hash key = key_of(texture, side, work->version);
-    lsw_buffer reduced = {0};
-    if (!lsw_file_cache_get(&work->cache, &key, &reduced)) {
-        if (!lsw_png_shrink_whole(texture->bytes, texture->size, side, &bitmap) &&
-            lsw_bitmap_decode(texture->bytes, texture->size, side, &bitmap, &ignored) != LSW_OK) {
-            return;
-        }
-        lsw_tga_encode(&bitmap, &reduced);
+    if (lsw_png_shrink_whole(file, size, side, &bitmap) ||
+        lsw_bitmap_decode(file, size, side, &bitmap, &ignored) == LSW_OK) {
+        lsw_tga_encode(&bitmap, result);
         free(bitmap.pixels);
-        if (lsw_file_cache_put(&work->cache, &key, reduced.bytes, reduced.size)) {
-            work->cache_grew = true;
-        }
     }
-    free(texture->bytes);
-    *texture = (lsw_texture){reduced.bytes, reduced.size};
 }
 
-void lsw_world_reduce_textures(lsw_world *world, const char *cache_folder, const char *version,
-                               unsigned threads)
+const lsw_derivation lsw_texture_derivation = {"texture", "reducing textures", CACHE_BYTES, reduce};
+
+/* Beside each item of the batch. The original must last until the batch has ended. */
+typedef struct reduction {
+    lsw_texture *original;
+    lsw_texture reduced;
+} reduction;
+
+static bool take_reduced(void *context, size_t index, const uint8_t *result, size_t size)
 {
-    texture_reduction work = {world,
-                              {cache_folder, ".texture", CACHE_BYTES},
-                              version,
-                              .casts_pattern = lsw_alloc(world->texture_count, sizeof(bool))};
+    reduction *reductions = context;
+    lsw_error ignored;
+    if (lsw_bitmap_measure(result, size, &(lsw_bitmap){0}, &ignored) != LSW_OK) {
+        return false;
+    }
+    reductions[index].reduced = (lsw_texture){.bytes = lsw_copy(result, size, 1), .size = size};
+    return true;
+}
+
+static lsw_texture replace_damaged(const lsw_texture *texture, lsw_texts *warnings)
+{
+    lsw_bitmap bitmap = {0};
+    lsw_error cause = {0};
+    if (lsw_bitmap_decode(texture->bytes, texture->size, 1, &bitmap, &cause) == LSW_OK) {
+        free(bitmap.pixels);
+    }
+    lsw_texts_add(warnings, "texture '%s' is damaged, and counts as white: %s",
+                  texture->name != NULL ? texture->name : "unnamed", cause.message);
+    lsw_buffer white = {0};
+    lsw_tga_encode(&(lsw_bitmap){1, 1, 4, (uint8_t[]){255, 255, 255, 255}}, &white);
+    return (lsw_texture){white.bytes, .size = white.size};
+}
+
+static bool *find_patterns(const lsw_world *world)
+{
+    bool *casts_pattern = lsw_alloc(world->texture_count, sizeof *casts_pattern);
     for (uint32_t i = 0; i < world->material_count; i++) {
         const lsw_material *material = &world->materials[i];
         const uint32_t patterns[] = {
@@ -76,13 +69,43 @@ void lsw_world_reduce_textures(lsw_world *world, const char *cache_folder, const
             lsw_material_is_translucent(material) ? material->color_texture.texture : LSW_NONE};
         for (size_t k = 0; k < LSW_COUNT(patterns); k++) {
             if (patterns[k] != LSW_NONE) {
-                work.casts_pattern[patterns[k]] = true;
+                casts_pattern[patterns[k]] = true;
             }
         }
     }
-    lsw_parallel_for(threads, world->texture_count, reduce_one, &work);
-    if (work.cache_grew) {
-        lsw_file_cache_trim(&work.cache);
+    return casts_pattern;
+}
+
+void lsw_world_reduce_textures(lsw_world *world, const lsw_deriver *deriver, lsw_texts *warnings)
+{
+    bool *casts_pattern = find_patterns(world);
+    reduction *reductions = lsw_alloc(world->texture_count, sizeof *reductions);
+    lsw_derive_batch batch = {&lsw_texture_derivation,
+                              lsw_alloc(world->texture_count, sizeof(lsw_derived)),
+                              .take = take_reduced, .context = reductions};
+    for (uint32_t i = 0; i < world->texture_count; i++) {
+        lsw_texture *texture = &world->textures[i];
+        uint32_t side = casts_pattern[i] ? LSW_TEXTURE_MAX_SIDE : ALBEDO_SIDE;
+        lsw_bitmap bitmap;
+        lsw_error ignored;
+        if (lsw_bitmap_measure(texture->bytes, texture->size, &bitmap, &ignored) == LSW_OK &&
+            LSW_MAX(bitmap.width, bitmap.height) > side) {
+            float seconds = (float)bitmap.width * (float)bitmap.height * SECONDS_PER_PIXEL;
+            reductions[batch.count].original = texture;
+            batch.items[batch.count++] = (lsw_derived){texture->bytes, texture->size, side, seconds,
+                                                       .subject = texture->name};
+        }
     }
-    free(work.casts_pattern);
+    lsw_derive(deriver, &batch);
+    for (size_t i = 0; i < batch.count; i++) {
+        lsw_texture *texture = reductions[i].original;
+        lsw_texture reduced = reductions[i].reduced.bytes != NULL
+                                  ? reductions[i].reduced
+                                  : replace_damaged(texture, warnings);
+        lsw_texture_free(texture);
+        *texture = reduced;
+    }
+    free(batch.items);
+    free(reductions);
+    free(casts_pattern);
 }

@@ -34,13 +34,20 @@ void lsw_mesh_free(lsw_mesh *mesh)
     *mesh = (lsw_mesh){0};
 }
 
+void lsw_texture_free(lsw_texture *texture)
+{
+    if (texture->name == NULL) {
+        free(texture->bytes);
+    }
+}
+
 void lsw_world_free(lsw_world *world)
 {
     for (uint32_t i = 0; i < world->mesh_count; i++) {
         lsw_mesh_free(&world->meshes[i]);
     }
     for (uint32_t i = 0; i < world->texture_count; i++) {
-        free(world->textures[i].bytes);
+        lsw_texture_free(&world->textures[i]);
     }
     for (size_t i = 0; i < world->profiles.count; i++) {
         free(world->profiles.items[i]);

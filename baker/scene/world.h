@@ -2,7 +2,7 @@
 #define LSW_BAKER_SCENE_WORLD_H
 
 /* All of a scene that light can meet, with the job's overrides applied, in metres. It says nothing
- * of texels, so a change of density leaves it as it is. Every pointer is owned, from malloc. */
+ * of texels, so a change of density leaves it as it is. Pointers are owned, from malloc. */
 
 #include "baker/scene/profile.h"
 #include "baker/settings/limits.h"
@@ -42,6 +42,7 @@ typedef struct lsw_mesh {
 typedef struct lsw_texture {
     uint8_t *bytes;
     size_t size;
+    const char *name; /* NULL, unless this and the bytes are borrowed from the scene's document */
 } lsw_texture;
 
 typedef enum lsw_wrap {
@@ -155,6 +156,7 @@ static inline uint32_t lsw_coarse_lod(const lsw_world *world, uint32_t instance)
 }
 
 void lsw_mesh_free(lsw_mesh *mesh);
+void lsw_texture_free(lsw_texture *texture);
 void lsw_world_free(lsw_world *world);
 
 #endif

@@ -195,7 +195,7 @@ static lsw_status get_world(world_reader *reader, lsw_world *world)
         lsw_channel_name name;
         lsw_buffer bytes = {0};
         LSW_TRY(get_channel(reader, "texture", &name, &bytes));
-        world->textures[i] = (lsw_texture){bytes.bytes, bytes.size};
+        world->textures[i] = (lsw_texture){bytes.bytes, .size = bytes.size};
     }
     world->materials = get_table(in, &world->material_count, sizeof(lsw_material), "materials");
     for (uint32_t i = 0; i < world->material_count; i++) {

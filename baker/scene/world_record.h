@@ -38,6 +38,7 @@ lsw_status lsw_world_read_outline(const void *bytes, size_t size, lsw_world_sour
                                   void *context, lsw_world *world, lsw_error *error);
 
 /** A `mesh` channel, which has no parts, and a `sky` channel. Free them even after a failure. */
+void lsw_mesh_put(lsw_buffer *out, const lsw_mesh *mesh);
 void lsw_mesh_get(lsw_reader *in, lsw_mesh *mesh);
 void lsw_sky_image_get(lsw_reader *in, lsw_image *image);
 

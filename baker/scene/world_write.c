@@ -29,11 +29,8 @@ static lsw_status put_channel(world_writer *writer, const char *extension, const
     return writer->sink(writer->context, name, bytes, size, writer->error);
 }
 
-/* Parts stay in the world's record, since they hold indices into its materials. */
-static lsw_status put_mesh(world_writer *writer, const lsw_mesh *mesh)
+void lsw_mesh_put(lsw_buffer *out, const lsw_mesh *mesh)
 {
-    lsw_buffer *out = &writer->part;
-    out->size = 0;
     lsw_put_u32(out, mesh->vertex_count);
     lsw_put_array(out, mesh->positions, mesh->vertex_count, sizeof(vec3s));
     lsw_put_optional(out, mesh->normals, mesh->vertex_count, sizeof(vec3s));
@@ -41,6 +38,14 @@ static lsw_status put_mesh(world_writer *writer, const lsw_mesh *mesh)
     lsw_put_optional(out, mesh->emissive_uvs, mesh->vertex_count, sizeof(vec2s));
     lsw_put_optional(out, mesh->colors, mesh->vertex_count, sizeof(lsw_rgba));
     lsw_put_array(out, mesh->indices, mesh->triangle_count, 3 * sizeof(uint32_t));
+}
+
+/* Parts stay in the world's record, since they hold indices into its materials. */
+static lsw_status put_mesh(world_writer *writer, const lsw_mesh *mesh)
+{
+    lsw_buffer *out = &writer->part;
+    out->size = 0;
+    lsw_mesh_put(out, mesh);
     LSW_TRY(put_channel(writer, "mesh", out->bytes, out->size));
     lsw_put_array(&writer->record, mesh->parts, mesh->part_count, sizeof(lsw_mesh_part));
     return LSW_OK;

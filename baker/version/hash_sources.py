@@ -12,7 +12,7 @@ from pathlib import Path
 # folder use but the farm, which only carries bytes. `./dev lint` holds the code to the floor plan.
 UNWRAP_FOLDERS = ["common", "baker/settings", "baker/scene", "baker/records", "baker/atlas"]
 FOLDERS = {
-    "lsw_unwrap_version": UNWRAP_FOLDERS,
+    "lsw_unwrap_version": [*UNWRAP_FOLDERS, "baker/preparation"],
     "lsw_lighting_version": [*UNWRAP_FOLDERS, "baker/lighting", "baker/passes"],
 }
 

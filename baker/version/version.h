@@ -7,7 +7,7 @@
 /** The lighting worker's version. */
 extern const char lsw_lighting_version[];
 
-/** The version of the unwrap cache's entries. */
+/** That of unwraps and reduced textures, in the client's cache and on a farm. */
 extern const char lsw_unwrap_version[];
 
 #endif

@@ -1,1 +1,1 @@
-client_sources += files('private_farm.c', 'run.c')
+client_sources += files('preparation.c', 'private_farm.c', 'run.c')

@@ -72,6 +72,7 @@ static void serve(const char *store, uint32_t threads, int lifeline)
         .store_bodies = news.bodies,
     };
     lsw_workers_add_lighting(&agent_config);
+    lsw_workers_add_preparation(&agent_config);
     lsw_coordinator *coordinator = NULL;
     farm_child child = {.lifeline = lifeline};
     lsw_status status = lsw_coordinator_start(&coordinator_config, &coordinator, &news.error);
@@ -169,7 +170,9 @@ lsw_status lsw_private_farm_connect(lsw_private_farm *farm, uint64_t timeout_ms,
             error, LSW_E_TIMEOUT,
             "timed out waiting for the private farm's store; --store picks another");
     }
-    pthread_join(farm->dialler, NULL);
+    if (!farm->awaited) {
+        pthread_join(farm->dialler, NULL);
+    }
     farm->awaited = true;
     *client = farm->client;
     *error = farm->failure;

@@ -25,7 +25,7 @@ lsw_status lsw_private_farm_start(const char *store, uint32_t threads, lsw_priva
                                   lsw_error *error);
 
 /** Waits until the farm answers, which a busy store can delay; a `timeout_ms` of 0 sets no limit.
- * Call it again only after a time-out. */
+ */
 lsw_status lsw_private_farm_connect(lsw_private_farm *farm, uint64_t timeout_ms,
                                     lsw_client **client, lsw_error *error);
 

@@ -37,10 +37,12 @@ void lsw_workers_add_built_in(lsw_agent_config *agent, bool run_shipped)
 {
     size_t first = agent->workers.count;
     lsw_workers_add_lighting(agent);
+    size_t end = agent->workers.count;
+    lsw_workers_add_preparation(agent);
     if (!run_shipped) {
         return;
     }
-    for (size_t i = first, end = agent->workers.count; i < end; i++) {
+    for (size_t i = first; i < end; i++) {
         lsw_agent_worker own = agent->workers.items[i], twin = own;
         twin.name = lsw_format("%s", own.name);
         twin.version = lsw_format("%s", lsw_shipped_version_here().text);

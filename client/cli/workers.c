@@ -6,6 +6,7 @@
 #include "baker/passes/worker.h"
 #include "client/cli/config.h"
 #include "protocol/command.h"
+#include "protocol/preparation.h"
 
 static lsw_agent_worker *add_worker(lsw_agent_config *agent, const char *name)
 {
@@ -54,7 +55,8 @@ static lsw_status read_worker(const lsw_yaml_entry *entry, worker_keys *keys,
                               lsw_agent_config *agent, lsw_error *error)
 {
     const char *name = entry->key->text;
-    if (lsw_is_lighting_worker(name) || strcmp(name, LSW_SHIPPED_WORKER) == 0) {
+    if (lsw_is_lighting_worker(name) || strcmp(name, LSW_SHIPPED_WORKER) == 0 ||
+        strcmp(name, LSW_PREPARATION_WORKER) == 0) {
         return lsw_yaml_fail(entry->key, error, "the worker '%s' is built in; pick another name",
                              name);
     }

@@ -9,6 +9,8 @@
 /** Offers the worker that this program becomes as `lightswarm worker KIND`. */
 lsw_agent_worker *lsw_workers_add_own(lsw_agent_config *agent, const char *name, const char *kind);
 void lsw_workers_add_lighting(lsw_agent_config *agent);
+/** Each program defines this; only one that can also bake offers the worker. */
+void lsw_workers_add_preparation(lsw_agent_config *agent);
 
 lsw_status lsw_workers_read(const lsw_yaml_node *workers, lsw_agent_config *agent,
                             lsw_error *error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "baker/job/dry_run.h"
+#include "client/bake/preparation.h"
 #include "client/bake/run.h"
 #include "client/cli/config.h"
 #include "client/commands/commands.h"
@@ -54,14 +55,17 @@ static char *unwrap_cache_of(const lsw_cli *cli)
     return unwrap;
 }
 
-static lsw_bake_request request_of(const lsw_cli *cli, const char *unwrap_cache)
+static lsw_bake_request request_of(lsw_preparing_farm *farm, const char *unwrap_cache)
 {
+    const lsw_cli *cli = farm->cli;
     return (lsw_bake_request){
         .path = cli->operands.items[0],
         .flags = cli->settings.items,
         .flag_count = cli->settings.count,
         .only = cli->bake.only,
-        .unwrap_cache = unwrap_cache,
+        .deriver = {unwrap_cache, cli->bake.threads, cli->job.dry_run ? NULL : lsw_prepare_on_farm,
+                    farm},
+        .dry_run = cli->job.dry_run,
         .output = lsw_cli_collect_options(cli),
     };
 }
@@ -153,7 +157,8 @@ static lsw_status run_bake(lsw_cli *cli, lsw_error *error)
     }
     lsw_private_farm farm = {0};
     char *unwrap_cache = unwrap_cache_of(cli);
-    lsw_bake bake = {.request = request_of(cli, unwrap_cache)};
+    lsw_preparing_farm preparing = {cli, &farm};
+    lsw_bake bake = {.request = request_of(&preparing, unwrap_cache)};
     lsw_status status = bake_on(cli, &farm, &bake, error);
     if (cli->client != NULL) {
         lsw_client_close(cli->client);
@@ -240,7 +245,8 @@ static lsw_status run_submit(lsw_cli *cli, lsw_error *error)
         status = lsw_task_job_submit(cli, &id, error);
     } else {
         char *unwrap_cache = unwrap_cache_of(cli);
-        lsw_bake bake = {.request = request_of(cli, unwrap_cache)};
+        lsw_preparing_farm preparing = {cli, &(lsw_private_farm){0}};
+        lsw_bake bake = {.request = request_of(&preparing, unwrap_cache)};
         status = submit_bake(cli, &bake, error);
         id = bake.job;
         lsw_bake_free(&bake);

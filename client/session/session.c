@@ -139,15 +139,8 @@ static const char *const *terminated(lsw_texts *texts)
     return (const char *const *)texts->items;
 }
 
-lsw_status lsw_session_open_job(lsw_cli *cli, lsw_job_spec spec, const char *source, lsw_job **job,
-                                lsw_error *error)
+lsw_job_spec lsw_session_job_spec(lsw_cli *cli, lsw_job_spec spec)
 {
-    const char *file_name = strrchr(source, '/') ? strrchr(source, '/') + 1 : source;
-    spec.name = cli->job.name ? cli->job.name : spec.name ? spec.name : file_name;
-    if (strlen(spec.name) > LSW_MAX_LABEL) {
-        return lsw_error_set(error, LSW_E_LIMIT, "a job's name may have at most %d bytes",
-                             LSW_MAX_LABEL);
-    }
     spec.priority = cli->job.priority;
     spec.group = cli->job.group;
     spec.allow = terminated(&cli->job.allow);
@@ -156,6 +149,19 @@ lsw_status lsw_session_open_job(lsw_cli *cli, lsw_job_spec spec, const char *sou
     spec.cache = spec.cache && !cli->job.no_cache;
     spec.timeout_ms = cli->job.timeout_ms;
     spec.max_attempts = cli->job.max_attempts;
+    return spec;
+}
+
+lsw_status lsw_session_open_job(lsw_cli *cli, lsw_job_spec spec, const char *source, lsw_job **job,
+                                lsw_error *error)
+{
+    const char *file_name = strrchr(source, '/') ? strrchr(source, '/') + 1 : source;
+    spec = lsw_session_job_spec(cli, spec);
+    spec.name = cli->job.name ? cli->job.name : spec.name ? spec.name : file_name;
+    if (strlen(spec.name) > LSW_MAX_LABEL) {
+        return lsw_error_set(error, LSW_E_LIMIT, "a job's name may have at most %d bytes",
+                             LSW_MAX_LABEL);
+    }
     return lsw_job_open(cli->client, &spec, job, error);
 }
 

@@ -26,6 +26,9 @@ lsw_status lsw_session_find_job(lsw_cli *cli, const char *text, lsw_job_id *id, 
 lsw_status lsw_session_open_job(lsw_cli *cli, lsw_job_spec spec, const char *source, lsw_job **job,
                                 lsw_error *error);
 
+/** `spec` with all that those flags say but the name. */
+lsw_job_spec lsw_session_job_spec(lsw_cli *cli, lsw_job_spec spec);
+
 /** Makes `id` what "last" means on this farm. */
 void lsw_session_remember_job(lsw_cli *cli, lsw_job_id id);
 

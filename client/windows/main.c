@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "client/cli/program.h"
+#include "client/cli/workers.h"
 #include "client/commands/commands.h"
 #include "client/windows/service.h"
 #include "common/log.h"
@@ -16,6 +17,12 @@ const lsw_cli_example lsw_cli_examples[] = {
      LSW_PROGRAM " service install --key-file agent.key --when-idle"},
     {0},
 };
+
+/* Clients run on Linux, and would take no unwrap from another C library. */
+void lsw_workers_add_preparation(lsw_agent_config *agent)
+{
+    (void)agent;
+}
 
 static int run(char *const *words)
 {

@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "coordinator/server/server.h"
 #include "coordinator/store/bodies.h"
+#include "protocol/preparation.h"
 
 enum {
     MAX_REMARKS = 20000 /* lines of one job's log, warnings apart */
@@ -82,7 +84,8 @@ void lsw_live_jobs_remark(lsw_server *server, lsw_live_job *job, lsw_note note)
 
 void lsw_live_jobs_announce(lsw_server *server, const lsw_live_job *job, const char *event)
 {
-    if (server->on_job_event != NULL) {
+    if (server->on_job_event != NULL &&
+        strcmp(job->record.spec.worker, LSW_PREPARATION_WORKER) != 0) {
         server->on_job_event(server->job_event_context, job->record.id, event);
     }
 }

@@ -161,8 +161,8 @@ lsw_status lsw_job_open(lsw_client *client, const lsw_job_spec *spec, lsw_job **
 
 /* ---- Uploads ---- */
 
-static lsw_status describe(lsw_job *job, const lsw_upload *upload, lsw_entry *entry,
-                           lsw_error *error)
+static lsw_status describe(lsw_job *job, const lsw_upload *upload, const lsw_hash *hash,
+                           lsw_entry *entry, lsw_error *error)
 {
     job->shared_count += upload->shared_input;
     LSW_TRY(check_count(++job->upload_count, LSW_MAX_JOB_UPLOADS, "uploads of a job", error));
@@ -170,7 +170,8 @@ static lsw_status describe(lsw_job *job, const lsw_upload *upload, lsw_entry *en
     LSW_TRY(check_count(upload->size, LSW_MAX_CHANNEL_BYTES, "bytes in a channel", error));
     LSW_TRY(check_ref(upload->channel, error));
     LSW_TRY(check_reserved(upload->reserved, LSW_COUNT(upload->reserved), error));
-    lsw_body body = {lsw_hash_of(upload->bytes, upload->size), upload->size, upload->size, false};
+    lsw_body body = {hash != NULL ? *hash : lsw_hash_of(upload->bytes, upload->size), upload->size,
+                     upload->size, false};
     *entry = (lsw_entry){.channel = upload->channel, body, upload->shared_input, {0}};
     return LSW_OK;
 }
@@ -244,12 +245,12 @@ static lsw_status offer(lsw_job *job, const lsw_entry *entries, size_t count, bo
     return status;
 }
 
-static lsw_status upload_batch(lsw_job *job, const lsw_upload *uploads, lsw_entry *entries,
-                               size_t count, lsw_error *error)
+static lsw_status upload_batch(lsw_job *job, const lsw_upload *uploads, const lsw_hash *hashes,
+                               lsw_entry *entries, size_t count, lsw_error *error)
 {
     LSW_TRY(check_open(job, error));
     for (size_t i = 0; i < count; i++) {
-        LSW_TRY(describe(job, &uploads[i], &entries[i], error));
+        LSW_TRY(describe(job, &uploads[i], hashes != NULL ? &hashes[i] : NULL, &entries[i], error));
     }
     bool lacked[LSW_MAX_BATCH] = {0};
     LSW_TRY(offer(job, entries, count, lacked, error));
@@ -268,16 +269,22 @@ static lsw_status upload_batch(lsw_job *job, const lsw_upload *uploads, lsw_entr
     return lsw_client_wait(job->client, job->generation, is_sent, job, error);
 }
 
-lsw_status lsw_job_upload(lsw_job *job, const lsw_upload *uploads, size_t count, lsw_error *error)
+lsw_status lsw_job_upload_hashed(lsw_job *job, const lsw_upload *uploads, const lsw_hash *hashes,
+                                 size_t count, lsw_error *error)
 {
     lsw_entry *entries = lsw_alloc(LSW_MIN(count, LSW_MAX_BATCH), sizeof *entries);
     lsw_status status = LSW_OK;
     for (size_t at = 0; at < count && status == LSW_OK; at += LSW_MAX_BATCH) {
-        status =
-            upload_batch(job, uploads + at, entries, LSW_MIN(count - at, LSW_MAX_BATCH), error);
+        status = upload_batch(job, uploads + at, hashes != NULL ? hashes + at : NULL, entries,
+                              LSW_MIN(count - at, LSW_MAX_BATCH), error);
     }
     free(entries);
     return keep(job, status, error);
+}
+
+lsw_status lsw_job_upload(lsw_job *job, const lsw_upload *uploads, size_t count, lsw_error *error)
+{
+    return lsw_job_upload_hashed(job, uploads, NULL, count, error);
 }
 
 /* ---- Tasks and submission ---- */

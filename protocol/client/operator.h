@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "common/hash.h"
 #include "protocol/lightswarm.h"
 
 /** Makes the request `name` with `json` (NULL for none). The caller frees `*answer`, which is JSON.
@@ -32,6 +33,10 @@ void lsw_client_set_interrupt(lsw_client *client, const volatile sig_atomic_t *f
 /** For a private farm, whose store has its large bodies in `folder`: a job's are then written
  * there, instead of being sent. */
 void lsw_client_set_store_bodies(lsw_client *client, const char *folder);
+
+/** lsw_job_upload for a caller that already has each upload's SHA-256. */
+lsw_status lsw_job_upload_hashed(lsw_job *job, const lsw_upload *uploads, const lsw_hash *hashes,
+                                 size_t count, lsw_error *error);
 
 /** How long a call keeps dialling after its link is lost. By default lsw_client_follow never gives
  * up, and the others do after 30 seconds. */

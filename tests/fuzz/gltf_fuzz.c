@@ -89,8 +89,9 @@ static void write_and_import_again(lsw_scene *scene, const lsw_settings *setting
     if (lsw_layout_make(scene, settings, NULL, &layout, &error) == LSW_OK &&
         lsw_scene_glb_make(settings, scene, &layout, &glb, &error) == LSW_OK) {
         lsw_scene again;
-        lsw_put_bytes(&glb.head, glb.body.bytes, glb.body.size);
-        lsw_scene_import_gltf(settings, glb.head.bytes, glb.head.size, &again, &error);
+        lsw_buffer file = lsw_glb_join(&glb.file);
+        lsw_scene_import_gltf(settings, file.bytes, file.size, &again, &error);
+        lsw_buffer_free(&file);
         lsw_scene_free(&again);
         lsw_scene_glb_free(&glb);
     }

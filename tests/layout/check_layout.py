@@ -24,7 +24,8 @@ USES: dict[str, set[str]] = {
 }
 # From the bottom up. Each may include only those before it.
 BAKER_ROWS = [
-    "version", "settings", "scene", "records", "atlas", "lighting", "passes", "output", "job",
+    "version", "settings", "scene", "records", "atlas", "lighting", "passes", "preparation",
+    "output", "job",
 ]
 
 FARM_FOLDERS = ("agent/", "coordinator/", "protocol/")

@@ -31,6 +31,14 @@ static void name_by_content(void *uploads, size_t index)
     upload->channel = lsw_piece_channel(lsw_guid_of(upload->bytes, upload->size));
 }
 
+static void name_from(size_t first, lsw_pieces *pieces, lsw_uploads *uploads)
+{
+    lsw_parallel_for(0, uploads->count - first, name_by_content, &uploads->items[first]);
+    for (size_t i = first; i < uploads->count; i++) {
+        LSW_PUSH(pieces, uploads->items[i].channel.name.guid);
+    }
+}
+
 void lsw_pieces_cut(const lsw_buffer *bytes, lsw_pieces *pieces, lsw_uploads *uploads)
 {
     if (bytes->size == 0) {
@@ -50,8 +58,16 @@ void lsw_pieces_cut(const lsw_buffer *bytes, lsw_pieces *pieces, lsw_uploads *up
         LSW_PUSH(uploads, (lsw_upload){.bytes = bytes->bytes + at, .size = length});
         at += length;
     }
-    lsw_parallel_for(0, uploads->count - first, name_by_content, &uploads->items[first]);
-    for (size_t i = first; i < uploads->count; i++) {
-        LSW_PUSH(pieces, uploads->items[i].channel.name.guid);
+    name_from(first, pieces, uploads);
+}
+
+void lsw_pieces_add_whole(const lsw_view *parts, size_t count, lsw_pieces *pieces,
+                          lsw_uploads *uploads)
+{
+    for (size_t i = 0; i < count; i++) {
+        LSW_PUSH(uploads, (lsw_upload){.bytes = parts[i].bytes, .size = parts[i].size});
+    }
+    if (count > 0) {
+        name_from(uploads->count - count, pieces, uploads);
     }
 }

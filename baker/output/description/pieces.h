@@ -4,6 +4,7 @@
 /* A large file as persistent `piece` channels, named by their content. The content also decides
  * where they end, so after an edit the farm has all but those around it, though the rest moved. */
 
+#include "baker/scene/import/source/files.h"
 #include "common/bytes.h"
 #include "common/memory.h"
 #include "protocol/lightswarm.h"
@@ -18,5 +19,9 @@ static inline lsw_channel_ref lsw_piece_channel(lsw_guid content)
 
 /** Adds a few hundred pieces at most to both lists. The uploads borrow from `bytes`. */
 void lsw_pieces_cut(const lsw_buffer *bytes, lsw_pieces *pieces, lsw_uploads *uploads);
+
+/** The same, with one piece for each of `parts`. */
+void lsw_pieces_add_whole(const lsw_view *parts, size_t count, lsw_pieces *pieces,
+                          lsw_uploads *uploads);
 
 #endif

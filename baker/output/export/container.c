@@ -14,6 +14,7 @@ enum {
     LONGEST_STRIDE = 256,
     /* What the extension adds to a view's JSON, and so the least that compressing it must save. */
     JSON_BYTES = 128,
+    LARGE_IMAGE_BYTES = 64 << 10,
 };
 
 /* What the accessors of one view agree on. */
@@ -151,10 +152,44 @@ static bool compress_view(lsw_item item, view_use use, size_t offset, size_t *de
     return true;
 }
 
-/* Returns the size of the binary chunk. */
-static size_t place_views(lsw_document *document, bool compress)
+/* For each view, true if it holds a large image and nothing else. */
+static bool *find_large_images(lsw_document *document, const view_use *uses)
 {
-    view_use *uses = compress ? find_uses(document) : NULL;
+    bool *large = lsw_alloc(document->views.count, sizeof *large);
+    for (uint32_t i = 0; i < lsw_table_size(document, "images"); i++) {
+        lsw_item view =
+            lsw_item_follow(lsw_table_item(document, "images", i), "bufferView", "bufferViews");
+        if (view.json != NULL) {
+            large[view.index] = uses[view.index].element == 0 &&
+                                document->views.items[view.index].size >= LARGE_IMAGE_BYTES;
+        }
+    }
+    return large;
+}
+
+/* Images need no alignment, so the chunk's padding comes before them. Returns the chunk's size. */
+static size_t place_images(lsw_document *document, const bool *last, size_t offset, lsw_glb *glb)
+{
+    size_t total = 0;
+    for (uint32_t i = 0; i < document->views.count; i++) {
+        total += last[i] ? document->views.items[i].size : 0;
+    }
+    offset = glb->body.size = padded(offset + total) - total;
+    for (uint32_t i = 0; i < document->views.count; i++) {
+        if (last[i]) {
+            lsw_view image = document->views.items[i];
+            set_range(lsw_table_item(document, "bufferViews", i).json, 0, offset, image.size);
+            LSW_PUSH(&glb->images, image);
+            offset += image.size;
+        }
+    }
+    return offset;
+}
+
+/* Returns the size of the binary chunk. `uses` is NULL for no compression. */
+static size_t place_views(lsw_document *document, const view_use *uses, const bool *last,
+                          lsw_glb *glb)
+{
     /* The only versions that the extension allows. */
     meshopt_encodeIndexVersion(1);
     meshopt_encodeVertexVersion(0);
@@ -162,13 +197,15 @@ static size_t place_views(lsw_document *document, bool compress)
     size_t decoded = 0;
     for (uint32_t i = 0; i < document->views.count; i++) {
         lsw_item view = lsw_table_item(document, "bufferViews", i);
-        if (!compress || !compress_view(view, uses[i], size, &decoded)) {
+        if (last[i]) {
+            continue;
+        }
+        if (uses == NULL || !compress_view(view, uses[i], size, &decoded)) {
             set_range(view.json, 0, size, document->views.items[i].size);
         }
         size += padded(document->views.items[i].size);
     }
-    free(uses);
-    size = padded(size);
+    size = place_images(document, last, size, glb);
     json_t *buffers = json_pack("[{sI}]", "byteLength", (json_int_t)size);
     json_object_set_new(document->root, "buffers", buffers);
     if (decoded > 0) {
@@ -180,22 +217,50 @@ static size_t place_views(lsw_document *document, bool compress)
     return size;
 }
 
-void lsw_glb_write(lsw_document *document, bool compress, lsw_buffer *head, lsw_buffer *body)
+static void fill_body(const lsw_document *document, const bool *last, lsw_buffer *body)
 {
-    size_t size = place_views(document, compress);
-    lsw_glb_write_head(document->root, size, head);
-    if (head->size + size > LSW_MAX_SCENE_BYTES) {
-        lsw_error_set(&document->fault, LSW_E_LIMIT, "%zu bytes is past a GLB's limit of 4 GiB",
-                      head->size + size);
-        return;
-    }
-    *body = (lsw_buffer){lsw_alloc(size, 1), size, size};
+    *body = (lsw_buffer){lsw_alloc(body->size, 1), body->size, body->size};
     uint8_t *at = body->bytes;
     for (size_t i = 0; i < document->views.count; i++) {
         lsw_view view = document->views.items[i];
-        if (view.size > 0) {
+        if (!last[i] && view.size > 0) {
             memcpy(at, view.bytes, view.size);
         }
-        at += padded(view.size);
+        at += last[i] ? 0 : padded(view.size);
     }
+}
+
+void lsw_glb_write(lsw_document *document, bool compress, lsw_glb *glb)
+{
+    view_use *uses = find_uses(document);
+    bool *last = find_large_images(document, uses);
+    size_t size = place_views(document, compress ? uses : NULL, last, glb);
+    lsw_glb_write_head(document->root, size, &glb->head);
+    if (glb->head.size + size > LSW_MAX_SCENE_BYTES) {
+        lsw_error_set(&document->fault, LSW_E_LIMIT, "%zu bytes is past a GLB's limit of 4 GiB",
+                      glb->head.size + size);
+    } else {
+        fill_body(document, last, &glb->body);
+    }
+    free(last);
+    free(uses);
+}
+
+lsw_buffer lsw_glb_join(const lsw_glb *glb)
+{
+    lsw_buffer file = {0};
+    lsw_put_bytes(&file, glb->head.bytes, glb->head.size);
+    lsw_put_bytes(&file, glb->body.bytes, glb->body.size);
+    for (size_t i = 0; i < glb->images.count; i++) {
+        lsw_put_bytes(&file, glb->images.items[i].bytes, glb->images.items[i].size);
+    }
+    return file;
+}
+
+void lsw_glb_free(lsw_glb *glb)
+{
+    lsw_buffer_free(&glb->head);
+    lsw_buffer_free(&glb->body);
+    free(glb->images.items);
+    *glb = (lsw_glb){0};
 }

@@ -399,7 +399,7 @@ lsw_status lsw_scene_glb_make(const lsw_settings *settings, const lsw_scene *sce
     }
     lsw_spell_out_defaults(&out.document);
     if (lsw_document_is_sound(&out.document)) {
-        lsw_glb_write(&out.document, should_compress(settings, source), &glb->head, &glb->body);
+        lsw_glb_write(&out.document, should_compress(settings, source), &glb->file);
     }
     lsw_status status = out.document.fault.status;
     if (status != LSW_OK) {
@@ -416,8 +416,7 @@ lsw_status lsw_scene_glb_make(const lsw_settings *settings, const lsw_scene *sce
 
 void lsw_scene_glb_free(lsw_scene_glb *glb)
 {
-    lsw_buffer_free(&glb->head);
-    lsw_buffer_free(&glb->body);
+    lsw_glb_free(&glb->file);
     free(glb->mapping_nodes);
     free(glb->sharing);
     *glb = (lsw_scene_glb){0};

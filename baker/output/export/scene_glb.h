@@ -1,13 +1,12 @@
 #ifndef LSW_BAKER_OUTPUT_EXPORT_SCENE_GLB_H
 #define LSW_BAKER_OUTPUT_EXPORT_SCENE_GLB_H
 
+#include "baker/output/export/container.h"
 #include "baker/output/export/sharing.h"
-#include "common/bytes.h"
 
-/** scene.glb in two pieces, so that an edit of the JSON alone uploads no geometry. */
+/** scene.glb, which borrows its large images from the scene. */
 typedef struct lsw_scene_glb {
-    lsw_buffer head;         /* all before the binary chunk's content */
-    lsw_buffer body;         /* the rest of the file */
+    lsw_glb file;
     uint32_t *mapping_nodes; /* for each mapping of the layout, its node in the file */
     lsw_uv_sharing *sharing; /* for each mapping */
 } lsw_scene_glb;

@@ -52,7 +52,7 @@ static uint32_t add_texture(lsw_import *import, lsw_item image)
     }
     lsw_world *world = &import->scene->world;
     world->textures[world->texture_count] =
-        (lsw_texture){lsw_copy(file.bytes, file.size, 1), file.size};
+        (lsw_texture){(uint8_t *)file.bytes, file.size, lsw_gltf_image_name(image)};
     return TEXTURE_FIRST + world->texture_count++;
 }
 
@@ -194,7 +194,7 @@ static uint32_t add_glass_mask(lsw_world *world, const lsw_bitmap *glass, const 
     lsw_buffer png = {0};
     lsw_png_encode(&mask, &png);
     free(mask.pixels);
-    world->textures[world->texture_count] = (lsw_texture){png.bytes, png.size};
+    world->textures[world->texture_count] = (lsw_texture){png.bytes, .size = png.size};
     return world->texture_count++;
 }
 

@@ -20,7 +20,8 @@ lsw_status try_lay_out(const char *keys, const char *cache_folder, laid_out *out
     ck_assert_msg(lsw_settings_load("job.yaml", NULL, 0, &out->settings, error) == LSW_OK &&
                       lsw_scene_import(&out->settings, &out->scene, error) == LSW_OK,
                   "%s", error->message);
-    return lsw_layout_make(&out->scene, &out->settings, cache_folder, &out->layout, error);
+    return lsw_layout_make(&out->scene, &out->settings,
+                           &(lsw_deriver){.cache_folder = cache_folder}, &out->layout, error);
 }
 
 static void check_each_triangle_is_mapped_once(const laid_out *out, uint32_t instance)

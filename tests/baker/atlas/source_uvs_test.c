@@ -127,8 +127,9 @@ static void export_as_scene(const laid_out *out)
     lsw_error error;
     lsw_scene_glb glb = {0};
     ASSERT_OK(lsw_scene_glb_make(&out->settings, &out->scene, &out->layout, &glb, &error));
-    lsw_put_bytes(&glb.head, glb.body.bytes, glb.body.size);
-    ASSERT_OK(lsw_file_write("scene.glb", glb.head.bytes, glb.head.size, &error));
+    lsw_buffer file = lsw_glb_join(&glb.file);
+    ASSERT_OK(lsw_file_write("scene.glb", file.bytes, file.size, &error));
+    lsw_buffer_free(&file);
     lsw_scene_glb_free(&glb);
 }
 

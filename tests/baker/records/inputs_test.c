@@ -45,7 +45,7 @@ static lsw_world random_world(uint32_t round)
                        .instances = lsw_alloc(2, sizeof(lsw_instance)),
                        .lights = lsw_alloc(2, sizeof(lsw_light))};
     world.meshes[0] = random_mesh(&seed, round);
-    world.textures[0] = (lsw_texture){test_random_floats(&seed, 5, 4), 20};
+    world.textures[0] = (lsw_texture){test_random_floats(&seed, 5, 4), .size = 20};
     for (uint32_t i = 0; i < 2; i++) {
         lsw_material *material = &world.materials[i];
         test_fill_floats(&seed, material, offsetof(lsw_material, color_texture));

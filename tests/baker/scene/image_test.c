@@ -151,17 +151,24 @@ START_TEST(textures_are_reduced_by_their_use_and_alike_from_the_cache)
     for (int round = 0; round < 2; round++) {
         lsw_texture textures[4];
         for (size_t i = 0; i < 4; i++) {
-            textures[i] = (lsw_texture){lsw_copy(png.bytes, png.size, 1), i < 3 ? png.size : 200};
+            textures[i] =
+                (lsw_texture){lsw_copy(png.bytes, png.size, 1), .size = i < 3 ? png.size : 200};
         }
         lsw_world world = {
             .texture_count = 4, .textures = textures, .material_count = 2, .materials = materials};
-        lsw_world_reduce_textures(&world, "cache", "1", 2);
+        lsw_texts warnings = {0};
+        lsw_world_reduce_textures(&world, &(lsw_deriver){"cache", .threads = 2}, &warnings);
         for (size_t i = 0; i < 3; i++) {
             assert_same_and_free(decoded(textures[i].bytes, textures[i].size, 4096),
                                  decoded(png.bytes, png.size, i == 0 ? 512 : 1024));
             free(textures[i].bytes);
         }
-        ck_assert_uint_eq(textures[3].size, 200); /* damaged, and left as it was */
+        ck_assert_uint_eq(warnings.count, 1);
+        ASSERT_CONTAINS(warnings.items[0], "is damaged");
+        lsw_texts_free(&warnings);
+        lsw_bitmap white = decoded(textures[3].bytes, textures[3].size, 4096);
+        ck_assert_mem_eq(white.pixels, "\xFF\xFF\xFF\xFF", 4);
+        free(white.pixels);
         free(textures[3].bytes);
     }
     free(source.pixels);

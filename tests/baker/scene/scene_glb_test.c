@@ -28,8 +28,9 @@ static void write_and_import(round_trip *trip, const char *job_again)
     lsw_error error;
     ASSERT_OK(lsw_scene_glb_make(&trip->source.settings, &trip->source.scene, &trip->layout,
                                  &trip->glb, &error));
-    lsw_put_bytes(&trip->glb.head, trip->glb.body.bytes, trip->glb.body.size);
-    ASSERT_OK(lsw_file_write("scene.glb", trip->glb.head.bytes, trip->glb.head.size, &error));
+    lsw_buffer file = lsw_glb_join(&trip->glb.file);
+    ASSERT_OK(lsw_file_write("scene.glb", file.bytes, file.size, &error));
+    lsw_buffer_free(&file);
     trip->again = test_import_job("scene.glb", job_again);
 }
 
@@ -210,7 +211,7 @@ END_TEST
 
 static bool head_has(const round_trip *trip, const char *text)
 {
-    return memmem(trip->glb.head.bytes, trip->glb.head.size, text, strlen(text)) != NULL;
+    return memmem(trip->glb.file.head.bytes, trip->glb.file.head.size, text, strlen(text)) != NULL;
 }
 
 START_TEST(compressed_and_foreign_scenes_arrive_whole)
@@ -260,7 +261,7 @@ START_TEST(a_compressed_source_stays_compressed_without_loss_unless_the_job_says
     round_trip plain = travel(room, "", "");
     round_trip packed = travel(room, "mesh_compression: meshopt", "");
     ck_assert(!head_has(&plain, "_compression") && head_has(&packed, "TRIANGLES"));
-    ck_assert_uint_lt(packed.glb.body.size, plain.glb.body.size * 3 / 4);
+    ck_assert_uint_lt(packed.glb.file.body.size, plain.glb.file.body.size * 3 / 4);
     assert_same_meshes(&plain.again.scene, &packed.again.scene);
     ck_assert_int_eq(rename("scene.glb", "packed.glb"), 0);
     const char *const jobs[] = {"", "export: [three]", "mesh_compression: none", "export: [godot]"};

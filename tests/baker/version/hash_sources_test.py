@@ -49,6 +49,7 @@ class HashSourcesTest(unittest.TestCase):
             "baker/lighting/new/folder/file.h": {LIGHTING},
             "baker/passes/gather_pass.c": {LIGHTING},
             "baker/atlas/charts/fit.c": {LIGHTING, UNWRAP},
+            "baker/preparation/worker.c": {UNWRAP},
             "common/vector.h": {LIGHTING, UNWRAP},
             "common/meson.build": {LIGHTING, UNWRAP},
             "coordinator/http/http.c": set(),

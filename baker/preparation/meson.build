@@ -1,0 +1,1 @@
+baker_sources += files('tasks.c', 'worker.c')
