@@ -79,9 +79,10 @@ class Usage:
 
 @dataclass
 class Bake:
-    """The client starts the farm, which is coordinator and agent, and that starts the worker."""
+    """The client starts the farm, which is coordinator and agent, and that starts the workers."""
     seconds: float = 0
-    processes: dict[str, Usage] = field(default_factory=dict)  # as last seen
+    processes: dict[str, Usage] = field(default_factory=dict)  # by role, as last seen
+    ticks: dict[int, int] = field(default_factory=dict)  # of CPU time, by process id
     manifest: Json = field(default_factory=dict)
 
 
@@ -95,7 +96,9 @@ def observe(pid: int, roles: list[str], bake: Bake) -> None:
     except (OSError, IndexError):
         return  # It has just ended.
     usage = bake.processes.setdefault(roles[0], Usage())
-    usage.cpu_seconds = max(usage.cpu_seconds, sum(map(int, times)) / os.sysconf("SC_CLK_TCK"))
+    ticks = sum(map(int, times))
+    usage.cpu_seconds += (ticks - bake.ticks.get(pid, 0)) / os.sysconf("SC_CLK_TCK")
+    bake.ticks[pid] = ticks
     usage.peak_mib = max(usage.peak_mib, int(peak) / 1024)
     for child in children:
         observe(child, roles[1:] or roles, bake)

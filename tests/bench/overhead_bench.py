@@ -1,6 +1,5 @@
-"""Measures the share of a default bake's CPU time that is spent outside the worker: on import,
-unwrapping, upload, the coordinator, the agent and collecting. One scene has many triangles, and
-the other many 4K textures.
+"""Measures the share of a default bake's CPU time that is spent outside the workers: by the
+client, the coordinator and the agent. One scene has many triangles, and the other many 4K textures.
 
 usage: overhead_bench.py LIGHTSWARM [SIZE]
 
