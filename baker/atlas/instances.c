@@ -10,7 +10,7 @@
 /* Beyond this many texels from end to end, squared lengths would soon overflow a float. */
 #define MAX_EXTENT 1e9
 
-static const float SECONDS_PER_TRIANGLE = 2e-6F;
+static const float SECONDS_PER_TRIANGLE = 1e-6F;
 
 /* To a power of the square root of two, times `unit`. */
 static double nearest_step(double length, double unit)

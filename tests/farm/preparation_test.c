@@ -66,7 +66,7 @@ static void write_balls(void)
     test_mesh mesh = {0};
     for (uint32_t i = 0; i < 2 * BALLS; i++) {
         mesh.smooth = i % BALLS % 2 == 0;
-        test_mesh_sphere(&mesh, V3(0, 0, 0), 0.3F, 26 + i % BALLS);
+        test_mesh_sphere(&mesh, V3(0, 0, 0), 0.3F, 40 + i % BALLS);
         test_add_object(&scene, "Ball", &mesh, 0);
     }
     test_mesh_floor(&mesh, V3(0, 0, 0), 2, 2);

@@ -165,6 +165,7 @@ static uint8_t *find_borders(const lsw_mapping *mapping)
 {
     size_t edge_count = 3 * (size_t)mapping->triangle_count;
     lsw_hash_table edges = {0};
+    lsw_hash_table_reserve(&edges, edge_count * 2 / 3); /* most are shared */
     uint8_t *borders = lsw_alloc(mapping->triangle_count, 1);
     for (size_t edge = 0; edge < edge_count; edge++) {
         uint64_t key =
