@@ -5,13 +5,7 @@
 #include <string.h>
 
 #include "baker/output/assemble.h"
-#include "protocol/channel/name.h"
-
-static int by_channel(const void *a, const void *b)
-{
-    return lsw_channel_name_compare(&((const lsw_upload *)a)->channel.name,
-                                    &((const lsw_upload *)b)->channel.name);
-}
+#include "protocol/client/operator.h"
 
 lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene *scene,
                                   const lsw_layout *layout, const lsw_plan *plan, lsw_job *job,
@@ -24,21 +18,21 @@ lsw_status lsw_description_attach(const lsw_settings *settings, const lsw_scene 
         return error->status;
     }
     lsw_description *made = lsw_description_make(settings, scene, layout, plan, &glb);
-    lsw_uploads uploads = {0};
+    lsw_piece_uploads uploads = {0};
     lsw_pieces_cut(&made->glb.file.head, &made->glb_pieces, &uploads);
     lsw_pieces_cut(&made->glb.file.body, &made->glb_pieces, &uploads);
     /* Whole, so that a farm which has reduced an image already has it. */
     lsw_pieces_add_whole(made->glb.file.images.items, made->glb.file.images.count,
                          &made->glb_pieces, &uploads);
     lsw_pieces_cut(&made->corners, &made->corners_pieces, &uploads);
-    uploads.count = lsw_sort_unique(uploads.items, uploads.count, sizeof(lsw_upload), by_channel);
     lsw_buffer record = {0};
     lsw_description_write(&record, made);
-    LSW_PUSH(&uploads, (lsw_upload){.channel = {lsw_description_name(), LSW_CHANNEL_JOB},
-                                    .bytes = record.bytes,
-                                    .size = record.size});
-    lsw_status status = lsw_job_upload(job, uploads.items, uploads.count, error);
-    free(uploads.items);
+    lsw_upload upload = {
+        {lsw_description_name(), LSW_CHANNEL_JOB}, record.bytes, .size = record.size};
+    lsw_status status = lsw_job_upload_hashed(job, uploads.uploads.items, uploads.hashes.items,
+                                              uploads.uploads.count, error);
+    status = status == LSW_OK ? lsw_job_upload(job, &upload, 1, error) : status;
+    lsw_piece_uploads_free(&uploads);
     lsw_buffer_free(&record);
     if (status == LSW_OK) {
         *description = made;

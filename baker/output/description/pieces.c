@@ -1,6 +1,8 @@
 #include "baker/output/description/pieces.h"
 
-#include "common/hash.h"
+#include <stdlib.h>
+#include <string.h>
+
 #include "common/parallel.h"
 
 enum {
@@ -25,25 +27,40 @@ static size_t next_length(const uint64_t codes[256], const uint8_t *bytes, size_
     return end;
 }
 
-static void name_by_content(void *uploads, size_t index)
+typedef struct hashing {
+    const lsw_view *parts;
+    lsw_hash *hashes;
+} hashing;
+
+static void hash_part(void *context, size_t index)
 {
-    lsw_upload *upload = (lsw_upload *)uploads + index;
-    upload->channel = lsw_piece_channel(lsw_guid_of(upload->bytes, upload->size));
+    const hashing *work = context;
+    work->hashes[index] = lsw_hash_of(work->parts[index].bytes, work->parts[index].size);
 }
 
-static void name_from(size_t first, lsw_pieces *pieces, lsw_uploads *uploads)
+void lsw_pieces_add_whole(const lsw_view *parts, size_t count, lsw_pieces *pieces,
+                          lsw_piece_uploads *uploads)
 {
-    lsw_parallel_for(0, uploads->count - first, name_by_content, &uploads->items[first]);
-    for (size_t i = first; i < uploads->count; i++) {
-        LSW_PUSH(pieces, uploads->items[i].channel.name.guid);
+    hashing work = {parts, lsw_alloc(count, sizeof(lsw_hash))};
+    lsw_parallel_for(0, count, hash_part, &work);
+    for (size_t i = 0; i < count; i++) {
+        lsw_guid name;
+        memcpy(name.words, work.hashes[i].bytes, sizeof name.words);
+        LSW_PUSH(pieces, name);
+        uint32_t next = (uint32_t)uploads->hashes.count;
+        uint32_t first = lsw_hash_table_add(&uploads->known,
+                                            (uint64_t)name.words[0] << 32 | name.words[1], next);
+        if (first == next || !lsw_hash_equal(&uploads->hashes.items[first], &work.hashes[i])) {
+            LSW_PUSH(&uploads->uploads,
+                     (lsw_upload){lsw_piece_channel(name), parts[i].bytes, .size = parts[i].size});
+            LSW_PUSH(&uploads->hashes, work.hashes[i]);
+        }
     }
+    free(work.hashes);
 }
 
-void lsw_pieces_cut(const lsw_buffer *bytes, lsw_pieces *pieces, lsw_uploads *uploads)
+void lsw_pieces_cut(const lsw_buffer *bytes, lsw_pieces *pieces, lsw_piece_uploads *uploads)
 {
-    if (bytes->size == 0) {
-        return;
-    }
     uint64_t codes[256];
     for (size_t i = 0; i < LSW_COUNT(codes); i++) {
         codes[i] = lsw_mix(i + 1);
@@ -52,22 +69,19 @@ void lsw_pieces_cut(const lsw_buffer *bytes, lsw_pieces *pieces, lsw_uploads *up
     while (bytes->size / stride > MOST_STRIDES) {
         stride *= 2;
     }
-    size_t first = uploads->count;
+    LSW_LIST(lsw_view) parts = {0};
     for (size_t at = 0; at < bytes->size;) {
         size_t length = next_length(codes, bytes->bytes + at, bytes->size - at, stride);
-        LSW_PUSH(uploads, (lsw_upload){.bytes = bytes->bytes + at, .size = length});
+        LSW_PUSH(&parts, (lsw_view){bytes->bytes + at, length});
         at += length;
     }
-    name_from(first, pieces, uploads);
+    lsw_pieces_add_whole(parts.items, parts.count, pieces, uploads);
+    free(parts.items);
 }
 
-void lsw_pieces_add_whole(const lsw_view *parts, size_t count, lsw_pieces *pieces,
-                          lsw_uploads *uploads)
+void lsw_piece_uploads_free(lsw_piece_uploads *uploads)
 {
-    for (size_t i = 0; i < count; i++) {
-        LSW_PUSH(uploads, (lsw_upload){.bytes = parts[i].bytes, .size = parts[i].size});
-    }
-    if (count > 0) {
-        name_from(uploads->count - count, pieces, uploads);
-    }
+    free(uploads->uploads.items);
+    free(uploads->hashes.items);
+    lsw_hash_table_free(&uploads->known);
 }
