@@ -18,22 +18,37 @@ vec2s lsw_quarter_turn(vec2s point, vec2s size, uint32_t turn)
     return turned[turn];
 }
 
-static uint8_t *draw(const vec2s *corners, size_t triangle_count, const lsw_stencil *frame,
-                     uint32_t padding)
+/* Marks the texels that the triangles touch. */
+static uint8_t *draw(const vec2s *corners, size_t triangle_count, uint32_t width, uint32_t height)
 {
-    uint8_t *used = lsw_alloc(frame->width, frame->height);
-    float margin = (float)padding + LSW_CHART_SLACK;
-    for (size_t i = 0; i < triangle_count; i++) {
-        vec2s moved[3];
-        for (size_t k = 0; k < 3; k++) {
-            moved[k] = glms_vec2_adds(corners[3 * i + k], (float)padding);
-        }
-        lsw_texel_span rows = lsw_touched_rows(moved, margin, frame->height);
+    uint8_t *touched = lsw_alloc(width, height);
+    for (const vec2s *at = corners; at < corners + 3 * triangle_count; at += 3) {
+        lsw_texel_span rows = lsw_touched_rows(at, LSW_CHART_SLACK, height);
         for (uint32_t y = rows.first; y < rows.end; y++) {
-            lsw_texel_span columns = lsw_touched_columns(moved, margin, y, frame->width);
-            memset(&used[(size_t)y * frame->width + columns.first], 1, columns.end - columns.first);
+            lsw_texel_span columns = lsw_touched_columns(at, LSW_CHART_SLACK, y, width);
+            memset(&touched[(size_t)y * width + columns.first], 1, columns.end - columns.first);
         }
     }
+    return touched;
+}
+
+/* Frees `touched`, and gives the same with `padding` more on every side. */
+static uint8_t *pad(uint8_t *touched, uint32_t width, uint32_t height, uint32_t padding)
+{
+    size_t both = 2 * (size_t)padding;
+    uint8_t *used = lsw_alloc(width + both, height + both);
+    for (size_t y = 0; y < height; y++) {
+        for (size_t x = 0; x < width; x++) {
+            size_t first = x;
+            while (x < width && touched[y * width + x]) {
+                x++;
+            }
+            for (size_t row = y; x > first && row <= y + both; row++) {
+                memset(&used[row * (width + both) + first], 1, x - first + both);
+            }
+        }
+    }
+    free(touched);
     return used;
 }
 
@@ -80,7 +95,7 @@ lsw_pack_item lsw_piece_of_triangles(const vec2s *corners, size_t triangle_count
     if (LSW_MIN(width, height) <= 2) {
         return piece;
     }
-    uint8_t *used = draw(corners, triangle_count, &piece.turns[0], padding);
+    uint8_t *used = pad(draw(corners, triangle_count, width, height), width, height, padding);
     uint32_t area = 0;
     for (uint32_t i = 0; i < piece.area; i++) {
         area += used[i];

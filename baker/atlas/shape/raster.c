@@ -32,7 +32,7 @@ static vec2s extent_between(const vec2s corners[3], float top, float bottom)
         float rise = to.y - from.y;
         float start = from.x;
         float end = to.x;
-        if (rise != 0) {
+        if (lsw_minf(from.y, to.y) < top || lsw_maxf(from.y, to.y) > bottom) {
             start += (to.x - from.x) * ((lsw_clampf(from.y, top, bottom) - from.y) / rise);
             end += (to.x - from.x) * ((lsw_clampf(to.y, top, bottom) - to.y) / rise);
         }
