@@ -120,6 +120,25 @@ START_TEST(small_cards_have_backs_in_a_room_that_only_a_far_window_lights)
 }
 END_TEST
 
+START_TEST(a_card_that_only_peeps_out_of_a_crate_in_a_sealed_room_has_a_back)
+{
+    test_scene scene = test_scene_new();
+    test_id paint = add_two_sided(&scene);
+    test_mesh mesh = {0};
+    test_mesh_room(&mesh, V3(-2, 0, -2), V3(2, 3, 2));
+    test_mesh_box(&mesh, V3(-1, 0, -1), V3(1, 2, 1));
+    test_add_object(&scene, "Room", &mesh, 0);
+    test_mesh_quad(&mesh, V3(-0.9, 0.1, 0.3), V3(1.8, 0, 0), V3(0, 2, 0));
+    test_add_object(&scene, "Peeping", &mesh, paint);
+    test_mesh_quad(&mesh, V3(-0.9, 0.1, -0.3), V3(1.8, 0, 0), V3(0, 1.8, 0));
+    test_add_object(&scene, "Buried", &mesh, paint);
+    test_add_lamp(&scene, "Lamp", V3(0, 2.8, 1.5), 5);
+    test_baked *baked = test_bake_posed(&scene, &TEST_ASKEW, 8, DIRECT);
+    ck_assert_uint_eq(count_triangles(baked, "Peeping", true), 0);
+    ck_assert_uint_gt(count_triangles(baked, "Buried", true), 0);
+}
+END_TEST
+
 START_TEST(double_sided_faces_that_lie_back_to_back_get_no_third)
 {
     test_scene scene = test_scene_new();
@@ -247,6 +266,7 @@ END_TEST
 TEST_SUITE(sides_test, each_side_of_a_card_has_its_own_light_and_draws_only_that_side,
            a_sealed_box_has_backs_only_with_a_lamp_or_camera_in_it_or_if_it_is_inside_out,
            small_cards_have_backs_in_a_room_that_only_a_far_window_lights,
+           a_card_that_only_peeps_out_of_a_crate_in_a_sealed_room_has_a_back,
            double_sided_faces_that_lie_back_to_back_get_no_third,
            grass_with_upward_normals_is_lit_alike_on_both_sides_however_it_leans,
            baking_scene_glb_again_adds_nothing_and_gives_the_same_light,

@@ -117,6 +117,27 @@ START_TEST(a_thin_wall_neither_shades_its_sunny_foot_nor_lets_the_sun_in)
 }
 END_TEST
 
+/* Several threads share the search for walls on such a ground. */
+START_TEST(a_ground_of_many_triangles_is_cut_at_a_wall_from_end_to_end)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_grid(&mesh, V3(-3, 0, 3), V3(6, 0, 0), V3(0, 0, -6), 48, 48);
+    test_add_object(&scene, "Ground", &mesh, 0);
+    ground_plan hut = {.turn = 0.1F, .half_x = 1, .half_z = 2.7};
+    add_box(&mesh, &hut, 0, -0.3, 1.6);
+    test_mesh_flip(&mesh);
+    place_on_plan(&scene, "Hut", &hut, &mesh, 0);
+    test_add_sun(&scene, "Sun", V3(0, -1, 0), (float)LUX);
+    test_baked *baked = bake_at_random(&scene, 1, 12);
+    for (int i = 0; i < 200; i++) {
+        ASSERT_LIGHT(baked, "Ground", round_plan(&hut, i / 200.0, HAIR), lsw_grey((float)LUX), 0.03,
+                     0);
+        ASSERT_LIGHT(baked, "Ground", round_plan(&hut, i / 200.0, -HAIR), lsw_grey(0), 0, 0.01);
+    }
+}
+END_TEST
+
 START_TEST(a_wall_that_the_floor_goes_round_has_a_sunny_foot_and_a_shaded_one)
 {
     for (uint64_t seed = 100; seed < 100 + SEEDS; seed++) {
@@ -301,6 +322,7 @@ START_TEST(light_keeps_its_place_on_a_long_thin_strip_in_a_large_scene)
 END_TEST
 
 TEST_SUITE(walls_test, a_thin_wall_neither_shades_its_sunny_foot_nor_lets_the_sun_in,
+           a_ground_of_many_triangles_is_cut_at_a_wall_from_end_to_end,
            a_wall_that_the_floor_goes_round_has_a_sunny_foot_and_a_shaded_one,
            overlapping_double_sided_boxes_leave_no_dark_spot_and_get_no_backs,
            the_dark_joints_between_kerb_stones_do_not_spread_over_the_road,
