@@ -82,10 +82,12 @@ static void remove_job(const preparing_job *self)
     }
     lsw_error error;
     json_t *answer = NULL;
-    lsw_client_cancel(client, self->id, &error);
-    if (lsw_session_call(self->cli, "job remove", json_pack("{sI}", "job", (json_int_t)self->id),
-                         &answer, &error) != LSW_OK &&
-        error.status != LSW_E_NOT_FOUND) {
+    lsw_status status = lsw_client_cancel(client, self->id, &error);
+    if (status != LSW_E_UNREACHABLE) {
+        status = lsw_session_call(self->cli, "job remove",
+                                  json_pack("{sI}", "job", (json_int_t)self->id), &answer, &error);
+    }
+    if (status != LSW_OK && status != LSW_E_NOT_FOUND) {
         lsw_log("job %" PRIu64 " only prepared this bake, but could not be removed: %s", self->id,
                 error.message);
     }
