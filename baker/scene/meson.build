@@ -1,5 +1,4 @@
 baker_sources += files(
-  'derive.c',
   'fields.c',
   'groups.c',
   'instancing.c',
@@ -7,11 +6,11 @@ baker_sources += files(
   'light_reach.c',
   'material.c',
   'remesh.c',
-  'texture_reduction.c',
   'world.c',
   'world_read.c',
   'world_write.c',
 )
 if not agent_only
+  baker_sources += files('derive.c', 'texture_reduction.c')
   subdir('import')
 endif

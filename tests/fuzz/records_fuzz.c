@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "baker/atlas/unwrap_record.h"
 #include "baker/output/inspect/records.h"
 #include "baker/passes/passes.h"
 #include "baker/passes/task/task_params.h"
@@ -24,5 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     lsw_task_params params;
     lsw_task_params_read(lsw_passes, bytes, size, &params, &error);
     lsw_task_params_free(&params);
+    lsw_unwrap_request request = {&(lsw_mesh){.triangle_count = 4}, .atlas_size = 256};
+    lsw_unwrapped unwrapped;
+    if (lsw_unwrapped_read(bytes, size, &request, &unwrapped)) {
+        lsw_unwrapped_free(&unwrapped);
+    }
     return 0;
 }
