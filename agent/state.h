@@ -129,6 +129,7 @@ lsw_status lsw_agent_configure(lsw_agent *agent, const lsw_agent_config *given, 
 
 void lsw_uplink_dial(lsw_agent *agent);
 void lsw_uplink_send_state(lsw_agent *agent);
+void lsw_uplink_send_ready(const lsw_agent_job *job, uint32_t loading_ms);
 
 /* ---- jobs.c ---- */
 

@@ -17,7 +17,7 @@ enum {
      * worker still sends each at once, so that a crash is blamed on the right task. */
     RESTFUL_AHEAD_PER_LANE = 64,
     /* Small inputs go along with their description up to these; the worker asks for the rest. */
-    INLINE_TASK_BYTES = 256 << 10,
+    INLINE_TASK_BYTES = 3 << 20,
     INLINE_SHARED_BYTES = 64 << 20,
     REVOKED_GRACE_US = 5000000,
     DISMISSAL_GRACE_MS = 2000,
@@ -161,6 +161,16 @@ static void on_fetch(const lsw_agent_job *job, const lsw_hash_request *request)
     }
 }
 
+static void on_progress(const lsw_agent_job *job, lsw_running report)
+{
+    lsw_held_attempt *held = find_handed(job, report.id);
+    if (held != NULL) {
+        held->progress = report.progress;
+    } else if (report.id.task == LSW_WORKER_READY) {
+        lsw_uplink_send_ready(job, report.running_ms);
+    }
+}
+
 static void on_worker_message(void *context, const lsw_message *message)
 {
     lsw_agent_job *job = context;
@@ -171,10 +181,7 @@ static void on_worker_message(void *context, const lsw_message *message)
             on_result(job, &message->results.items[i]);
         }
     } else if (message->type == LSW_MSG_STATE && message->state.running.count == 1) {
-        lsw_held_attempt *held = find_handed(job, message->state.running.items->id);
-        if (held != NULL) {
-            held->progress = message->state.running.items->progress;
-        }
+        on_progress(job, *message->state.running.items);
     } else if (message->type == LSW_MSG_LOG) {
         if (agent->welcomed && find_handed(job, message->log.id) != NULL &&
             lsw_link_backlog(agent->link) < LSW_MAX_FRAME_BYTES) {

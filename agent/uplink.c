@@ -14,12 +14,12 @@ static const char *address_of(const lsw_agent *agent)
     return lsw_key_farm_address(&agent->key, agent->config.coordinator);
 }
 
-void lsw_uplink_send_state(lsw_agent *agent)
+static void send_state(lsw_agent *agent, const lsw_running *more)
 {
     if (!agent->welcomed) {
         return;
     }
-    lsw_running *running = lsw_alloc(agent->config.threads, sizeof *running);
+    lsw_running *running = lsw_alloc(agent->config.threads + 1, sizeof *running);
     size_t count = 0;
     for (uint32_t lane = 0; lane < agent->config.threads; lane++) {
         const lsw_held_attempt *held = agent->lanes[lane];
@@ -30,10 +30,24 @@ void lsw_uplink_send_state(lsw_agent *agent)
                 lsw_stalled_ms(held->job)};
         }
     }
+    if (more != NULL && count < LSW_MAX_THREADS) {
+        running[count++] = *more;
+    }
     lsw_agent_state state = {
         agent->availability, agent->load, agent->fetcher.cache.file_bytes, {running, count}};
     lsw_link_send(agent->link, &(lsw_message){LSW_MSG_STATE, .state = state});
     free(running);
+}
+
+void lsw_uplink_send_state(lsw_agent *agent)
+{
+    send_state(agent, NULL);
+}
+
+void lsw_uplink_send_ready(const lsw_agent_job *job, uint32_t loading_ms)
+{
+    send_state(job->agent,
+               &(lsw_running){{job->start.job, LSW_WORKER_READY, 0}, .running_ms = loading_ms});
 }
 
 static void on_welcome(lsw_agent *agent, const lsw_welcome *welcome)

@@ -120,6 +120,12 @@ typedef struct lsw_running {
     uint32_t stalled_ms;
 } lsw_running;
 
+/** In place of a task in STATE, once: the job's worker has loaded its shared inputs ahead of any
+ * task, which took `running_ms`. Version 0.1.0 passes over it, as over any attempt it does not
+ * know.
+ */
+#define LSW_WORKER_READY UINT32_MAX
+
 static inline bool lsw_running_is_stalled(const lsw_running *running)
 {
     return running->stalled_ms >= 1000;

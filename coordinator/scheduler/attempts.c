@@ -8,6 +8,7 @@
 enum {
     REJECTED_MS = 10000, /* after this a task is offered again to an agent that rejected it */
     MAX_STRIKES = 3,
+    LEAST_TIMED_LOAD_MS = 50, /* a shorter one says little of an agent's speed */
 };
 
 static void note_start(const lsw_scheduler *scheduler, lsw_attempt *attempt)
@@ -174,6 +175,7 @@ void lsw_recentre_slowness(lsw_scheduler *scheduler)
             job->paces[stage].ms *= mean;
             job->spreads[stage].mean += shift;
         }
+        job->loading.mean += shift;
         job->pace.ms *= mean;
         job->cold_ms *= mean;
     }
@@ -192,6 +194,28 @@ static void learn_cold_start(lsw_scheduler *scheduler, const lsw_attempt *attemp
                         scheduler->agents.items[event->agent].slowness;
         job->cold_starts++;
     }
+}
+
+/* All agents load the same inputs, so the time that it takes compares them before any has had a
+ * task. */
+void lsw_worker_ready(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event)
+{
+    lsw_scheduled_agent *agent = &scheduler->agents.items[event->agent];
+    lsw_standing *standing = &job->standings.items[event->agent];
+    if (!standing->told || standing->warm) {
+        return;
+    }
+    if (event->setup_ms >= LEAST_TIMED_LOAD_MS) {
+        /* The first is the quickest, so it must count as timed, if only against itself. */
+        if (job->loading.count == 0) {
+            job->loading = (lsw_spread){1, log(event->setup_ms / agent->slowness), 0};
+        }
+        learn_slowness(agent, &job->loading, log(event->setup_ms));
+    }
+    job->cold_ms += (double)(scheduler->now_ms - standing->told_ms) / agent->slowness;
+    job->cold_starts++;
+    standing->warm = true;
+    standing->warm_ms = scheduler->now_ms;
 }
 
 /* Only a task's success elsewhere shows that the fault was an agent's. So a broken job sets no

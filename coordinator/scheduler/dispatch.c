@@ -166,6 +166,9 @@ static bool assign_from(lsw_scheduler *scheduler, lsw_scheduled_job *job, lsw_ag
     if (standing->streak >= MAX_STREAK && job->retries.count > 0) {
         return false;
     }
+    if (job->ready.count > 0 && lsw_comes_too_late(scheduler, job, job->ready.items[0], agent)) {
+        return false;
+    }
     uint32_t task = lsw_task_take_fresh(job);
     while (task != LSW_NO_TASK && lsw_sharing_defer(scheduler, job, task)) {
         task = lsw_task_take_fresh(job);

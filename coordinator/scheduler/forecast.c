@@ -11,9 +11,25 @@ enum {
     OVERDUE_GRACE_MS = 1000, /* which is how old an agent's last report may be */
 };
 
+/* A worker that is overdue is taken to need this share of its whole start yet. */
+static const double OVERDUE_START = 0.25;
+
+static double usual_start_ms(const lsw_scheduler *scheduler, const lsw_scheduled_job *job,
+                             lsw_agent_number agent)
+{
+    return job->cold_ms / LSW_MAX(job->cold_starts, 1) * scheduler->agents.items[agent].slowness;
+}
+
+/* Others have said that they are ready, so this one would have too. */
+static bool is_still_loading(const lsw_scheduled_job *job, lsw_agent_number agent)
+{
+    const lsw_standing *standing = &job->standings.items[agent];
+    return job->loading.count > 0 && standing->told && !standing->warm && standing->held == 0;
+}
+
 /* When the agent was ready to work on the job, or will be if its start takes `caution` times as
- * long as expected. It does not say that it is ready, and a task that comes too early only waits.
- */
+ * long as expected. Not every worker says that it is ready, and a task that comes too early only
+ * waits. */
 static double ready_at_ms(const lsw_scheduler *scheduler, const lsw_scheduled_job *job,
                           lsw_agent_number agent, double caution)
 {
@@ -22,14 +38,16 @@ static double ready_at_ms(const lsw_scheduler *scheduler, const lsw_scheduled_jo
         return (double)LSW_MIN(standing->warm_ms, scheduler->now_ms);
     }
     return (double)(standing->told ? standing->told_ms : scheduler->now_ms) +
-           caution * job->cold_ms / LSW_MAX(job->cold_starts, 1) *
-               scheduler->agents.items[agent].slowness;
+           caution * usual_start_ms(scheduler, job, agent);
 }
 
 double lsw_cold_start_ms(const lsw_scheduler *scheduler, const lsw_scheduled_job *job,
                          lsw_agent_number agent)
 {
-    return LSW_MAX(ready_at_ms(scheduler, job, agent, CAUTION) - (double)scheduler->now_ms, 0);
+    double least_ms =
+        is_still_loading(job, agent) ? OVERDUE_START * usual_start_ms(scheduler, job, agent) : 0;
+    return LSW_MAX(ready_at_ms(scheduler, job, agent, CAUTION) - (double)scheduler->now_ms,
+                   least_ms);
 }
 
 double lsw_attempt_left_ms(const lsw_scheduler *scheduler, const lsw_attempt *attempt,
@@ -59,6 +77,15 @@ static double job_left_ms(const lsw_scheduler *scheduler, lsw_scheduled_job *job
         job->left_ms = lsw_job_work_left_ms(job) / speed;
     }
     return job->left_ms;
+}
+
+bool lsw_comes_too_late(const lsw_scheduler *scheduler, lsw_scheduled_job *job, uint32_t task,
+                        lsw_agent_number agent)
+{
+    return is_still_loading(job, agent) && job->held > 0 && job->pace.cost > 0 &&
+           lsw_cold_start_ms(scheduler, job, agent) >
+               LSW_MAX(job_left_ms(scheduler, job),
+                       lsw_task_expected_ms(job, task, &scheduler->agents.items[agent]));
 }
 
 static double end_ms(const lsw_scheduler *scheduler, const lsw_scheduled_job *job, uint32_t task,

@@ -155,6 +155,8 @@ static void step_job(lsw_scheduler *scheduler, const lsw_event *event)
         lsw_attempt_ended(scheduler, job, event);
     } else if (event->kind == LSW_EVENT_ATTEMPT_KEPT) {
         lsw_attempt_kept(scheduler, job, event);
+    } else if (event->kind == LSW_EVENT_WORKER_READY) {
+        lsw_worker_ready(scheduler, job, event);
     } else if (event->kind == LSW_EVENT_JOB_PRIORITY) {
         job->priority = event->priority;
     } else if (event->kind == LSW_EVENT_CACHE_MISSED) {
@@ -198,6 +200,7 @@ void lsw_scheduler_step(lsw_scheduler *scheduler, uint64_t now_ms, const lsw_eve
     case LSW_EVENT_JOB_ADDED:
         add_job(scheduler, event->job, event->job_traits);
         break;
+    case LSW_EVENT_WORKER_READY:
     case LSW_EVENT_JOB_WITHDRAWN:
     case LSW_EVENT_JOB_PRIORITY:
     case LSW_EVENT_ATTEMPT_KEPT:

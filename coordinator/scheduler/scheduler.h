@@ -62,6 +62,7 @@ typedef enum lsw_event_kind {
     LSW_EVENT_AGENT_RESUMED,  /* agent */
     LSW_EVENT_AGENT_PARDONED, /* agent: it is no longer set aside */
     LSW_EVENT_AGENT_REPORTED, /* agent, running: what its threads are doing */
+    LSW_EVENT_WORKER_READY,   /* agent, job, setup_ms: it has done as LSW_EFFECT_PREPARE asked */
     LSW_EVENT_JOB_ADDED,      /* job, job_traits */
     LSW_EVENT_JOB_WITHDRAWN,  /* job */
     LSW_EVENT_JOB_PRIORITY,   /* job, priority */

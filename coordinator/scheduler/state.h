@@ -63,11 +63,11 @@ typedef struct lsw_standing {
     uint8_t fit;
     uint8_t streak; /* of failures and rejections */
     bool told;      /* of the job, by an attempt or by LSW_EFFECT_PREPARE */
-    bool warm;      /* its worker has finished a task */
+    bool warm;      /* its worker has finished a task, or said that it is ready */
     bool alone;     /* it holds a suspect task */
     uint32_t held;
     uint64_t told_ms;
-    uint64_t warm_ms; /* when the work of that first task began */
+    uint64_t warm_ms; /* since when it has been ready */
 } lsw_standing;
 
 /** Time against cost, summed over finished attempts. */
@@ -107,7 +107,8 @@ typedef struct lsw_scheduled_job {
     LSW_LIST(lsw_standing) standings; /* by agent number */
     lsw_pace *paces, pace;            /* by stage, and over all, for an agent of slowness 1 */
     lsw_spread *spreads;              /* likewise, by stage */
-    double cold_ms;                   /* that typical agents took from being told to being ready */
+    lsw_spread loading; /* likewise, of the workers that loaded ahead of their tasks */
+    double cold_ms;     /* that typical agents took from being told to being ready */
     uint32_t cold_starts;
     double left_ms;     /* with all its agents to itself; 0 until this dispatch needs it */
     double *costs_left; /* by stage */
@@ -203,6 +204,7 @@ void lsw_attempt_abandon(lsw_scheduler *scheduler, lsw_agent_number agent, size_
                          lsw_effect_kind kind);
 void lsw_attempt_kept(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event);
 void lsw_attempt_ended(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event);
+void lsw_worker_ready(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event);
 /** Keeps a slowness of 1 typical of the agents that have been timed. No expected time of theirs
  * changes. */
 void lsw_recentre_slowness(lsw_scheduler *scheduler);
@@ -238,6 +240,9 @@ double lsw_cold_start_ms(const lsw_scheduler *scheduler, const lsw_scheduled_job
  */
 double lsw_attempt_left_ms(const lsw_scheduler *scheduler, const lsw_attempt *attempt,
                            lsw_agent_number agent);
+/** Whether the agent is still getting ready, and those that are will have done the job by then. */
+bool lsw_comes_too_late(const lsw_scheduler *scheduler, lsw_scheduled_job *job, uint32_t task,
+                        lsw_agent_number agent);
 /** `asking`, unless the task would delay its job's end there and another agent would finish it
  * sooner. */
 lsw_agent_number lsw_place(const lsw_scheduler *scheduler, lsw_scheduled_job *job, uint32_t task,

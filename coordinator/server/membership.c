@@ -174,8 +174,15 @@ void lsw_on_state(lsw_peer *peer, const lsw_message *message)
     member->running.count = 0;
     member->has_stalled_worker = false;
     for (size_t i = 0; i < state->running.count; i++) {
-        LSW_PUSH(&member->running, state->running.items[i]);
-        member->has_stalled_worker |= lsw_running_is_stalled(&state->running.items[i]);
+        const lsw_running *running = &state->running.items[i];
+        if (running->id.task == LSW_WORKER_READY) {
+            lsw_server_step(peer->server,
+                            (lsw_event){LSW_EVENT_WORKER_READY, member->number, running->id.job,
+                                        .setup_ms = running->running_ms});
+            continue;
+        }
+        LSW_PUSH(&member->running, *running);
+        member->has_stalled_worker |= lsw_running_is_stalled(running);
     }
     lsw_server_step(peer->server,
                     (lsw_event){LSW_EVENT_AGENT_REPORTED, member->number,

@@ -24,6 +24,7 @@ struct lsw_worker {
     LSW_LIST(lsw_entry) shared_inputs;
     bool shared_inputs_sorted;
     lsw_task *head_start; /* no real task; it backs the stack of lsw_worker_await_head_start */
+    atomic_bool said_ready;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t task_came, answer_came;

@@ -207,8 +207,19 @@ lsw_stack *lsw_worker_await_head_start(lsw_worker *worker)
     return lsw_task_stack(worker->head_start);
 }
 
+static void end_head_start(lsw_worker *worker)
+{
+    if (worker->head_start != NULL && !atomic_exchange(&worker->said_ready, true)) {
+        uint64_t ms = (uv_hrtime() - worker->head_start->taken_ns) / 1000000;
+        lsw_running ready = {.id.task = LSW_WORKER_READY,
+                             .running_ms = (uint32_t)LSW_MIN(ms, UINT32_MAX)};
+        lsw_worker_send(worker, &(lsw_message){LSW_MSG_STATE, .state.running = {&ready, 1}});
+    }
+}
+
 lsw_task *lsw_worker_take(lsw_worker *worker)
 {
+    end_head_start(worker);
     for (;;) {
         pthread_mutex_lock(&worker->lock);
         while (TAILQ_EMPTY(&worker->queued) && !worker->ended) {

@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "baker/passes/worker.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "tests/agent/rig.h"
@@ -97,6 +98,23 @@ START_TEST(thousands_of_shared_inputs_are_fetched_once_for_all_tasks)
     }
     ck_assert_uint_eq(self.peer->bodies_served, SHARED);
     free(shared);
+    rig_stop(&self);
+}
+END_TEST
+
+START_TEST(a_worker_that_loads_ahead_of_its_tasks_says_when_it_is_ready)
+{
+    rig self = rig_start("threads: 2");
+    lsw_entry shared = rig_input(&self, 1, 10);
+    rig_start_job(&self,
+                  (lsw_job_start){.worker = LSW_LIGHTING_WORKER, .shared_inputs = {&shared, 1}});
+    lsw_agent_state state = {0};
+    for (int reports = 0; reports < 60 && state.running.count == 0; reports++) {
+        state = test_peer_expect(self.peer, LSW_MSG_STATE).state;
+    }
+    ck_assert_uint_eq(state.running.count, 1);
+    ck_assert_uint_eq(state.running.items->id.job, self.job);
+    ck_assert_uint_eq(state.running.items->id.task, LSW_WORKER_READY);
     rig_stop(&self);
 }
 END_TEST
@@ -285,6 +303,7 @@ END_TEST
 
 TEST_SUITE(agent_inputs_test, inputs_of_every_size_reach_the_worker_in_order,
            thousands_of_shared_inputs_are_fetched_once_for_all_tasks,
+           a_worker_that_loads_ahead_of_its_tasks_says_when_it_is_ready,
            a_task_opens_only_what_it_declared_and_in_that_version,
            an_agent_does_not_download_its_own_outputs,
            the_cache_outlives_the_agent_and_damage_is_fetched_again,

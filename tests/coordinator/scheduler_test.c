@@ -499,6 +499,85 @@ START_TEST(short_tasks_queue_on_a_ready_agent_rather_than_wait_for_one_that_load
 }
 END_TEST
 
+/* All of job 1's tasks wait for the first, which agent 0 runs while the others prepare. */
+static lsw_effect start_fan(trial *self)
+{
+    static uint32_t first_dependent[TASKS + 1], dependents[TASKS - 1];
+    for (uint32_t task = 1; task < TASKS; task++) {
+        first_dependent[task] = first_dependent[task + 1] = TASKS - 1;
+        dependents[task - 1] = task;
+    }
+    for (lsw_agent_number agent = 0; agent < SLOTS; agent++) {
+        join(self, agent, (lsw_agent_traits){0});
+    }
+    self->specs[1] = (lsw_job_spec){.worker = "work"};
+    self->graphs[1] =
+        (lsw_task_graph){TASKS, 1, self->costs, self->stages, first_dependent, dependents};
+    lsw_job_traits traits = {&self->specs[1], "desk", .graph = &self->graphs[1]};
+    step(self, (lsw_event){LSW_EVENT_JOB_ADDED, .job = 1, .job_traits = &traits});
+    return take(self, LSW_EFFECT_RUN, 0);
+}
+
+static void say_ready(trial *self, lsw_agent_number agent, uint64_t at_ms)
+{
+    self->now_ms = at_ms;
+    step(self, (lsw_event){LSW_EVENT_WORKER_READY, agent, 1, .setup_ms = (double)at_ms});
+}
+
+static void end_fan_head(trial *self, lsw_effect head, double busy_ms)
+{
+    step(self, (lsw_event){LSW_EVENT_ATTEMPT_ENDED, 0, 1, head.task, head.attempt,
+                           .busy_ms = busy_ms, .setup_ms = 5000});
+    step(self, (lsw_event){LSW_EVENT_COMMITTED, .job = 1, head.task});
+}
+
+START_TEST(a_short_job_gives_nothing_to_an_agent_until_it_says_that_it_is_ready)
+{
+    trial *self = set_up();
+    lsw_effect head = start_fan(self);
+    say_ready(self, 1, 5000);
+    self->now_ms = 20000;
+    end_fan_head(self, head, 20);
+    ck_assert(has(self, LSW_EFFECT_RUN, 1));
+    ck_assert(!has(self, LSW_EFFECT_RUN, 2) && !has(self, LSW_EFFECT_RUN, 3));
+    say_ready(self, 3, 20001);
+    ck_assert(!has(self, LSW_EFFECT_RUN, 2) && has(self, LSW_EFFECT_RUN, 3));
+}
+END_TEST
+
+/* As an agent of version 0.1.0 never does. */
+START_TEST(an_agent_that_never_says_so_works_on_a_long_job_and_on_one_that_is_left_to_it)
+{
+    for (int left_to_it = 0; left_to_it < 2; left_to_it++) {
+        trial *self = set_up();
+        lsw_effect head = start_fan(self);
+        say_ready(self, 1, 5000);
+        self->now_ms = 20000;
+        end_fan_head(self, head, left_to_it ? 1 : 15000);
+        for (lsw_agent_number agent = 0; left_to_it && agent < 2; agent++) {
+            step(self, (lsw_event){LSW_EVENT_AGENT_LEFT, .agent = agent});
+        }
+        ck_assert(has(self, LSW_EFFECT_RUN, 2));
+    }
+}
+END_TEST
+
+START_TEST(the_time_to_load_shows_which_agent_is_quickest)
+{
+    trial *self = set_up();
+    start_fan(self);
+    say_ready(self, 3, 1000);
+    say_ready(self, 2, 3000);
+    say_ready(self, 1, 4000);
+    step(self, (lsw_event){LSW_EVENT_JOB_WITHDRAWN, .job = 1});
+    step(self, (lsw_event){LSW_EVENT_AGENT_LEFT, .agent = 0});
+    step(self, (lsw_event){LSW_EVENT_AGENT_LEFT, .agent = 2});
+    self->effects.count = 0;
+    submit(self, 2, 1, (lsw_job_spec){0});
+    ck_assert_uint_eq(take(self, LSW_EFFECT_RUN, ANY).agent, 3);
+}
+END_TEST
+
 START_TEST(an_agent_that_was_never_timed_does_not_pass_for_the_quickest)
 {
     trial *self = set_up();
@@ -521,6 +600,9 @@ START_TEST(an_agent_that_was_never_timed_does_not_pass_for_the_quickest)
 END_TEST
 
 TEST_SUITE(scheduler_test, short_tasks_queue_on_a_ready_agent_rather_than_wait_for_one_that_loads,
+           a_short_job_gives_nothing_to_an_agent_until_it_says_that_it_is_ready,
+           an_agent_that_never_says_so_works_on_a_long_job_and_on_one_that_is_left_to_it,
+           the_time_to_load_shows_which_agent_is_quickest,
            an_agent_that_was_never_timed_does_not_pass_for_the_quickest,
            time_left_counts_down_through_a_long_task_until_it_is_overdue,
            time_left_follows_a_tasks_progress_and_is_unknown_while_it_stalls,

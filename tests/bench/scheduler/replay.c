@@ -1,7 +1,8 @@
 /* Replays a real bake, with its tasks' dependencies and recorded times, through the real scheduler
  * on simulated agents of uneven speed. The scheduler knows only what it would on a farm: the plan's
  * estimates, and the times that agents report. Each agent loads the scene for itself, and each
- * bounce cache that it reads. The network has a delay, but no limit to its bandwidth.
+ * bounce cache that it reads. As a real one does, it says when it has loaded the scene ahead. The
+ * network has a delay, but no limit to its bandwidth.
  *
  * It records a default bake of a generated town, or of the job file LIGHTSWARM_JOB. With
  * LIGHTSWARM_STORE it replays the last job of that store instead. */
@@ -145,7 +146,10 @@ static void let_happen(simulated_farm *self, size_t place)
         step(self, next.event);
         step(self, (lsw_event){.kind = LSW_EVENT_DISPATCH});
     } else if (next.kind == IS_ANNOUNCED) {
-        load(&agent->scene_ready_ms, self->now_ms, self->real->loading_ms / agent->speed);
+        lsw_event ready = {LSW_EVENT_WORKER_READY, next.event.agent, next.event.job,
+                           .setup_ms = self->real->loading_ms / agent->speed};
+        double ready_ms = load(&agent->scene_ready_ms, self->now_ms, ready.setup_ms);
+        LSW_PUSH(&self->pending, (happening){ready_ms + LINK_MS, IS_HEARD, ready});
     } else if (next.kind == ARRIVES) {
         LSW_PUSH(&agent->tasks, (simulated_task){next.event, INFINITY, false});
         if (agent->tasks.count <= self->real->threads) {
