@@ -9,10 +9,6 @@ static const char TILES[] = "tiles";
 static const char NEIGHBOURS[] = "neighbours";
 static const char FILTERED[] = "filtered";
 
-/* In rays: to filter a texel, and to read a neighbour's. */
-static const double FILTER_COST = 6;
-static const double READ_COST = 0.6;
-
 typedef struct filter_params {
     bool keep_unfiltered; /* for Open Image Denoise, in the finish pass */
 } filter_params;
@@ -32,12 +28,12 @@ static void plan_group(const lsw_plan_work *work, const lsw_filter_group *group,
         const lsw_tile *tile = &tiles[group->tiles.items[i]];
         lsw_task_builder_input(builder, TILES, lsw_gathered_channel(tile));
         lsw_task_builder_output(builder, FILTERED, lsw_filtered_channel(tile));
-        cost += FILTER_COST * tile->texels;
+        cost += lsw_tile_filter_cost(tile);
     }
     for (size_t i = 0; i < group->neighbours.count; i++) {
         const lsw_tile *neighbour = &tiles[group->neighbours.items[i]];
         lsw_task_builder_input(builder, NEIGHBOURS, lsw_gathered_channel(neighbour));
-        cost += READ_COST * neighbour->texels;
+        cost += lsw_tile_reading_cost(neighbour);
     }
     filter_params params = {work->settings->denoise == LSW_DENOISE_OIDN};
     lsw_task_builder_add(builder, lsw_tile_subject(work, &tiles[group->tiles.items[0]]), cost,

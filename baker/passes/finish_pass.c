@@ -33,12 +33,12 @@ static void plan_bundle(const lsw_plan *plan, const lsw_bundle *bundle, lsw_task
 {
     const lsw_plan_work *work = plan->work;
     const lsw_settings *settings = work->settings;
-    double cost = bundle->texels;
+    double cost = 0.4 * bundle->texels;
     for (size_t i = 0; i < bundle->mappings.count; i++) {
         uint32_t mapping = bundle->mappings.items[i];
         lsw_task_builder_persistent_input(builder, CHARTS, plan->mappings[mapping].charts);
         /* For the seams, where the border is not a hard edge. */
-        cost += 12.0 * work->cuts[mapping].border_length;
+        cost += 2.6 * work->cuts[mapping].border_length;
     }
     const lsw_tile *tiles = &work->tiles.items[bundle->first_tile];
     for (uint32_t i = 0; i < bundle->tile_count; i++) {

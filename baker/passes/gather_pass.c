@@ -92,7 +92,8 @@ static void plan_tasks(const lsw_plan *plan, lsw_task_builder *builder)
         params.caches = plan_caches(work, tile, builder);
         lsw_task_builder_output(builder, TEXELS, lsw_gathered_channel(tile));
         lsw_task_builder_add(builder, lsw_tile_subject(work, tile),
-                             (double)tile->texels * (params.options.samples + 16), &params);
+                             tile->texels * ((float)params.options.samples + LSW_TEXEL_COST),
+                             &params);
         free(params.pieces.items);
         free(params.caches.items);
     }

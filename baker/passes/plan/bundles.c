@@ -43,6 +43,7 @@ static void close_bundle(lsw_plan *plan, lsw_bundle *bundle)
             lsw_tile *tile = &work->tiles.items[work->tiles.count - 1];
             tile->part_count++;
             tile->texels += cut->runs.items[run].texels;
+            tile->border_length += cut->border_length / (float)cut->runs.count;
             LSW_PUSH(&work->parts, (lsw_tile_part){mapping, (uint32_t)work->tiles.count - 1,
                                                    cut->runs.items[run]});
         }

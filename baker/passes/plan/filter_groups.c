@@ -1,11 +1,16 @@
 #include "baker/passes/plan/filter_groups.h"
 
-/* A group has at most this many samples, within these bounds on its texels. With few samples the
- * filter is much of a bake, and large groups waste less of it on their borders. With many, small
- * groups let a farm end the job sooner. */
-static const float GROUP_SAMPLES = 0x1p21F;
-static const float LEAST_LIMIT = 0x1p14F;
-static const float LARGEST_LIMIT = 0x1p17F;
+/* Small groups let a farm end the job sooner, but waste more on their borders: for each texel, by
+ * the inverse root of their size. So that the waste stays the same small share of the gather, a
+ * group's cost times the square of the samples is at most this, within bounds on that cost. */
+static const float COST_BY_SAMPLES = 0x1p28F;
+static const float LEAST_LIMIT = 0x1p16F;
+static const float LARGEST_LIMIT = 0x1p19F;
+
+/* Scattered tiles have many neighbours. Their group is halved while it costs more than the first
+ * multiple of the limit with those, and more than the second without. */
+static const float MOST_WITH_NEIGHBOURS = 2;
+static const float LEAST_HALVED = 0.125F;
 
 typedef struct placed_tile {
     vec3s centre;
@@ -15,7 +20,7 @@ typedef struct placed_tile {
 
 typedef struct grouping {
     const lsw_plan_work *work;
-    float most_texels;
+    float most_cost;
     uint32_t *marks; /* for each tile, the last `mark` that it was given */
     uint32_t mark;
     lsw_filter_groups groups;
@@ -60,23 +65,63 @@ static void add_group(grouping *state, uint32_t seed, uint32_t free_mark)
     LSW_PUSH(&state->groups, group);
 }
 
-/* Halves the tiles along their widest axis until each part is small enough. */
+static float neighbours_cost(grouping *state, const placed_tile *tiles, size_t count)
+{
+    uint32_t counted = ++state->mark;
+    for (size_t i = 0; i < count; i++) {
+        state->marks[tiles[i].tile] = counted;
+    }
+    const lsw_tile *all = state->work->tiles.items;
+    float cost = 0;
+    for (size_t i = 0; i < count; i++) {
+        const lsw_indices *around = &all[tiles[i].tile].neighbours;
+        for (size_t k = 0; k < around->count; k++) {
+            uint32_t other = around->items[k];
+            cost += state->marks[other] != counted ? lsw_tile_reading_cost(&all[other]) : 0;
+            state->marks[other] = counted;
+        }
+    }
+    return cost;
+}
+
+/* How many of the first tiles have about this cost: at least one, and not all. */
+static size_t count_worth(const lsw_plan_work *work, const placed_tile *tiles, size_t count,
+                          float cost)
+{
+    size_t taken = 0;
+    for (; taken < count - 1; taken++) {
+        float next = lsw_tile_filter_cost(&work->tiles.items[tiles[taken].tile]);
+        if (taken > 0 && next / 2 > cost) {
+            break;
+        }
+        cost -= next;
+    }
+    return taken;
+}
+
+/* Parts the tiles along their widest axis until each part is small enough. */
 static void split(grouping *state, placed_tile *tiles, size_t count)
 {
     lsw_box bounds = lsw_box_empty();
-    float texels = 0;
+    float cost = 0;
     for (size_t i = 0; i < count; i++) {
         lsw_box_add(&bounds, tiles[i].centre);
-        texels += state->work->tiles.items[tiles[i].tile].texels;
+        cost += lsw_tile_filter_cost(&state->work->tiles.items[tiles[i].tile]);
     }
-    if (texels > state->most_texels && count > 1) {
+    float parts = ceilf(cost / state->most_cost);
+    if (parts <= 1 && cost > LEAST_HALVED * state->most_cost &&
+        cost + neighbours_cost(state, tiles, count) > MOST_WITH_NEIGHBOURS * state->most_cost) {
+        parts = 2;
+    }
+    if (parts > 1 && count > 1) {
         size_t axis = lsw_box_widest_axis(&bounds);
         for (size_t i = 0; i < count; i++) {
             tiles[i].key = tiles[i].centre.raw[axis];
         }
         qsort(tiles, count, sizeof *tiles, by_key);
-        split(state, tiles, count / 2);
-        split(state, tiles + count / 2, count - count / 2);
+        size_t low = count_worth(state->work, tiles, count, cost * floorf(parts / 2) / parts);
+        split(state, tiles, low);
+        split(state, tiles + low, count - low);
         return;
     }
     uint32_t free_mark = ++state->mark;
@@ -103,10 +148,11 @@ static vec3s centre_of(const lsw_plan_work *work, const lsw_tile *tile)
 lsw_filter_groups lsw_filter_groups_make(const lsw_plan *plan)
 {
     const lsw_plan_work *work = plan->work;
-    grouping state = {.work = work,
-                      .most_texels = lsw_clampf(GROUP_SAMPLES / (float)work->settings->samples,
-                                                LEAST_LIMIT, LARGEST_LIMIT),
-                      .marks = lsw_alloc(work->tiles.count, sizeof(uint32_t))};
+    float samples = (float)work->settings->samples;
+    grouping state = {
+        .work = work,
+        .most_cost = lsw_clampf(COST_BY_SAMPLES / (samples * samples), LEAST_LIMIT, LARGEST_LIMIT),
+        .marks = lsw_alloc(work->tiles.count, sizeof(uint32_t))};
     placed_tile *tiles = lsw_alloc(work->tiles.count, sizeof *tiles);
     size_t count = 0;
     for (uint32_t i = 0; i < work->tiles.count; i++) {

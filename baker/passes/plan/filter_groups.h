@@ -14,6 +14,18 @@ typedef struct lsw_filter_group {
 
 typedef LSW_LIST(lsw_filter_group) lsw_filter_groups;
 
+/** In rays, of a tile's own texels and the points on its seams. */
+static inline float lsw_tile_filter_cost(const lsw_tile *tile)
+{
+    return 3 * (tile->texels + tile->border_length);
+}
+
+/** In rays, to a group that has it as a neighbour. */
+static inline float lsw_tile_reading_cost(const lsw_tile *tile)
+{
+    return 0.6F * tile->texels;
+}
+
 /** Every baked tile is in one group. */
 lsw_filter_groups lsw_filter_groups_make(const lsw_plan *plan);
 void lsw_filter_groups_free(lsw_filter_groups *groups);

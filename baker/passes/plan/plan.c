@@ -13,6 +13,12 @@ enum {
     BYTES_PER_TEXTURE = 4 << 20,
 };
 
+/* In rays, about 30 ms. A large farm ends a job evenly with such tiles, and handing one out costs a
+ * fiftieth of that. But it needs enough texels for them to learn from each other. */
+static const float TILE_COST = 0x1p16F;
+static const float FEWEST_TILE_TEXELS = 512;
+static const float MOST_TILE_TEXELS = 3072;
+
 typedef struct cutting_all {
     lsw_cutting cutting;
     lsw_plan_work *work;
@@ -93,9 +99,8 @@ lsw_status lsw_plan_cut_scene(lsw_scene *scene, const lsw_layout *layout,
         plan->mappings[i].baked = only == NULL || only[i];
     }
 
-    /* Half a million samples to a tile, to end a farm's job evenly, but enough texels for them to
-     * learn from each other. */
-    float tile_texels = lsw_clampf(0x1p19F / (float)settings->samples, 512, 2048);
+    float tile_texels = lsw_clampf(TILE_COST / ((float)settings->samples + LSW_TEXEL_COST),
+                                   FEWEST_TILE_TEXELS, MOST_TILE_TEXELS);
     bool filtered = settings->denoise != LSW_DENOISE_OFF;
     cutting_all all = {{.world = &scene->world, .tile_texels = tile_texels, .borders = filtered},
                        work};

@@ -24,7 +24,8 @@ typedef struct lsw_tile {
     lsw_guid guid;
     uint32_t first_part, part_count;
     float texels;
-    bool needed; /* false if `only` wants neither it nor a neighbour */
+    float border_length; /* of its charts, in texels */
+    bool needed;         /* false if `only` wants neither it nor a neighbour */
     lsw_indices neighbours;
     lsw_indices lights;          /* the stationary ones that may reach it, of the world */
     lsw_indices edge_neighbours; /* the tiles whose shadow edges may be within its range */
@@ -86,6 +87,9 @@ static inline bool lsw_tile_is_baked(const lsw_plan *plan, const lsw_tile *tile)
 {
     return plan->mappings[plan->work->parts.items[tile->first_part].mapping].baked;
 }
+
+/** In rays: what a texel costs beside its samples, to find its walls, shadows and horizons. */
+#define LSW_TEXEL_COST 16.0F
 
 /** In rays, of either shadow pass. No more than four stationary lights reach a texel. */
 static inline double lsw_tile_shadow_cost(const lsw_tile *tile)
