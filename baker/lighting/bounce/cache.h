@@ -54,7 +54,7 @@ bool lsw_cache_fits(const lsw_bounce_cache *cache, const lsw_geometry *geometry)
 
 void lsw_cache_put(lsw_buffer *out, const lsw_bounce_cache *cache);
 
-/** Free `cache` even after a failure. Its pools are not yet indexed. */
+/** Free `cache` even after a failure. Its cells and pools are not yet indexed. */
 void lsw_cache_get(lsw_reader *reader, lsw_bounce_cache *cache);
 void lsw_cache_free(lsw_bounce_cache *cache);
 

@@ -1,12 +1,11 @@
 #include "baker/lighting/bounce/cell_builder.h"
 
-#include "common/bin.h"
 #include "common/parallel.h"
 
 enum {
-    SUBTREE_HITS = 8192, /* a subtree with no more is built by one thread */
-    SIZED_HITS = 6,      /* fewer say too little of a cell's size */
-    MOST_DIVISIONS = 4,  /* of a cell by obstacles; sites that are still hidden are dropped */
+    SUBTREE_HITS = 32768, /* a subtree with no more is built by one thread */
+    SIZED_HITS = 6,       /* fewer say too little of a cell's size */
+    MOST_DIVISIONS = 4,   /* of a cell by obstacles; sites that are still hidden are dropped */
 };
 
 /* In cell sizes. */
@@ -25,6 +24,7 @@ typedef struct kd_branch {
 
 typedef struct kd_subtree {
     lsw_importon_hit *hits;
+    uint32_t *spare; /* two for each hit */
     lsw_rays rays;
     kd_branch root;
     lsw_cells cells; /* numbered from its own root and first cell */
@@ -68,24 +68,35 @@ static size_t largest_axis(vec3s extents)
     return lsw_box_widest_axis(&(lsw_box){lsw_grey(0), extents});
 }
 
-/* False if all hits lie on one side. */
-static bool split_at(lsw_importon_hit *all, const kd_branch *branch, size_t axis, float plane,
-                     lsw_cells *cells, kd_branch halves[2])
+/* Moves the hits below the plane to the front, and counts them. It sorts their numbers first, with
+ * no branch, since nothing could predict one. */
+static uint32_t partition(const kd_subtree *tree, const kd_branch *branch, size_t axis, float plane)
 {
-    lsw_importon_hit *hits = all + branch->first;
+    lsw_importon_hit *hits = tree->hits + branch->first;
+    uint32_t *below = tree->spare + 2 * (size_t)branch->first;
+    uint32_t *above = below + branch->count;
     uint32_t left = 0;
-    for (uint32_t right = branch->count; left < right;) {
-        if (hits[left].position.raw[axis] < plane) {
-            left++;
-        } else if (hits[--right].position.raw[axis] < plane) {
-            lsw_importon_hit moved = hits[left];
-            hits[left++] = hits[right];
-            hits[right] = moved;
-        }
+    for (uint32_t i = 0; i < branch->count; i++) {
+        below[left] = above[i - left] = i;
+        left += hits[i].position.raw[axis] < plane;
     }
+    for (uint32_t k = 0; k < branch->count - left && above[k] < left; k++) {
+        lsw_importon_hit moved = hits[above[k]];
+        hits[above[k]] = hits[below[left - 1 - k]];
+        hits[below[left - 1 - k]] = moved;
+    }
+    return left;
+}
+
+/* False if all hits lie on one side. */
+static bool split_at(kd_subtree *tree, const kd_branch *branch, size_t axis, float plane,
+                     kd_branch halves[2])
+{
+    uint32_t left = partition(tree, branch, axis, plane);
     if (left == 0 || left == branch->count) {
         return false;
     }
+    lsw_cells *cells = &tree->cells;
     uint32_t child = (uint32_t)cells->nodes.count;
     cells->nodes.items[branch->node] = (lsw_kd_node){plane, 4 * child + (uint32_t)axis};
     for (uint32_t side = 0; side < 2; side++) {
@@ -100,13 +111,12 @@ static bool split_at(lsw_importon_hit *all, const kd_branch *branch, size_t axis
     return true;
 }
 
-static bool split_at_mean(lsw_importon_hit *hits, kd_branch *branch, lsw_cells *cells,
-                          kd_branch halves[2])
+static bool split_at_mean(kd_subtree *tree, kd_branch *branch, kd_branch halves[2])
 {
-    hit_spread spread = spread_of(hits + branch->first, branch->count);
+    hit_spread spread = spread_of(tree->hits + branch->first, branch->count);
     size_t axis = largest_axis(spread.variance);
     branch->size = size_of(spread);
-    return split_at(hits, branch, axis, spread.mean.raw[axis], cells, halves);
+    return split_at(tree, branch, axis, spread.mean.raw[axis], halves);
 }
 
 static lsw_cell cell_around(kd_subtree *tree, const kd_branch *branch)
@@ -191,8 +201,7 @@ static bool split_by_sight(kd_subtree *tree, kd_branch *branch, kd_branch halves
         branch->size = cell.size;
         branch->family = cell.family;
         branch->divisions++;
-        if (split_at(tree->hits, branch, axis, (seen.raw[axis] + hidden.raw[axis]) / 2,
-                     &tree->cells, halves)) {
+        if (split_at(tree, branch, axis, (seen.raw[axis] + hidden.raw[axis]) / 2, halves)) {
             return true;
         }
     }
@@ -203,8 +212,7 @@ static bool split_by_sight(kd_subtree *tree, kd_branch *branch, kd_branch halves
 static void build_branch(kd_subtree *tree, kd_branch branch)
 {
     kd_branch halves[2];
-    if ((branch.count > LSW_MAX_CELL_SITES &&
-         split_at_mean(tree->hits, &branch, &tree->cells, halves)) ||
+    if ((branch.count > LSW_MAX_CELL_SITES && split_at_mean(tree, &branch, halves)) ||
         split_by_sight(tree, &branch, halves)) {
         build_branch(tree, halves[0]);
         build_branch(tree, halves[1]);
@@ -220,17 +228,17 @@ static void build_subtree(void *subtrees, size_t index)
     build_branch(tree, root);
 }
 
-static void build_top(kd_subtree empty, kd_branch branch, lsw_cells *cells, kd_subtrees *subtrees)
+static void build_top(kd_subtree *top, kd_branch branch, kd_subtrees *subtrees)
 {
     kd_branch halves[2];
     if (branch.count == 0) {
-        cells->nodes.items[branch.node] = (lsw_kd_node){INFINITY, 4 * LSW_NO_CELL + LSW_KD_LEAF};
-    } else if (branch.count > SUBTREE_HITS && split_at_mean(empty.hits, &branch, cells, halves)) {
-        build_top(empty, halves[0], cells, subtrees);
-        build_top(empty, halves[1], cells, subtrees);
+        top->cells.nodes.items[branch.node] =
+            (lsw_kd_node){INFINITY, 4 * LSW_NO_CELL + LSW_KD_LEAF};
+    } else if (branch.count > SUBTREE_HITS && split_at_mean(top, &branch, halves)) {
+        build_top(top, halves[0], subtrees);
+        build_top(top, halves[1], subtrees);
     } else {
-        empty.root = branch;
-        LSW_PUSH(subtrees, empty);
+        LSW_PUSH(subtrees, (kd_subtree){top->hits, top->spare, top->rays, .root = branch});
     }
 }
 
@@ -254,43 +262,40 @@ static void graft(const kd_subtree *tree, lsw_cells *cells)
     }
 }
 
-/* Returns where each facing's hits start, for the caller to free. */
-static uint32_t *sort_by_facing(lsw_importons *importons)
+/* Of the hits from `first` on, the first with a later facing. */
+static uint32_t end_of_facing(const lsw_importons *importons, uint32_t first, uint32_t facing)
 {
-    size_t count = importons->hits.count;
-    uint32_t *places = lsw_alloc(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) {
-        places[i] = lsw_facing(importons->hits.items[i].normal);
+    for (uint32_t end = (uint32_t)importons->hits.count; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (lsw_facing(importons->hits.items[middle].normal) <= facing) {
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
     }
-    uint32_t *starts = lsw_bin(places, count, LSW_FACINGS);
-    lsw_importon_hit *sorted = lsw_alloc_table(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++) {
-        sorted[places[i]] = importons->hits.items[i];
-    }
-    free(importons->hits.items);
-    free(places);
-    importons->hits.items = sorted;
-    return starts;
+    return first;
 }
 
 lsw_box *lsw_cells_build(const lsw_survey_work *work, lsw_importons *importons, lsw_cells *cells)
 {
-    *cells = (lsw_cells){0};
-    LSW_PUSH(&cells->cells, (lsw_cell){.pool = LSW_NONE});
+    size_t hit_count = importons->hits.count;
+    kd_subtree top = {importons->hits.items, lsw_resize(NULL, 2 * hit_count, sizeof(uint32_t)),
+                      .rays = {work->rays->geometry, 0}};
+    LSW_PUSH(&top.cells.cells, (lsw_cell){.pool = LSW_NONE});
     for (uint32_t facing = 0; facing < LSW_FACINGS; facing++) {
-        LSW_PUSH(&cells->nodes, (lsw_kd_node){0});
+        LSW_PUSH(&top.cells.nodes, (lsw_kd_node){0});
     }
-    uint32_t *starts = sort_by_facing(importons);
-    kd_subtree empty = {.hits = importons->hits.items, .rays = {work->rays->geometry, 0}};
     kd_subtrees subtrees = {0};
-    for (uint32_t facing = 0; facing < LSW_FACINGS; facing++) {
+    for (uint32_t facing = 0, first = 0; facing < LSW_FACINGS; facing++) {
         kd_branch root = {.node = facing,
-                          .first = starts[facing],
-                          .count = starts[facing + 1] - starts[facing],
+                          .first = first,
+                          .count = end_of_facing(importons, first, facing) - first,
                           .bounds = {lsw_grey(-INFINITY), lsw_grey(INFINITY)},
                           .family = LSW_NONE};
-        build_top(empty, root, cells, &subtrees);
+        build_top(&top, root, &subtrees);
+        first += root.count;
     }
+    *cells = top.cells;
     lsw_parallel_for(work->threads, subtrees.count, build_subtree, &subtrees);
     LSW_LIST(lsw_box) zones = {0};
     LSW_PUSH(&zones, lsw_box_empty());
@@ -304,11 +309,13 @@ lsw_box *lsw_cells_build(const lsw_survey_work *work, lsw_importons *importons, 
         lsw_cells_free(&tree->cells);
         free(tree->zones.items);
     }
-    for (size_t i = 0; i < importons->hits.count; i++) {
+    free(top.spare);
+    cells->sites.items = lsw_grow(NULL, &cells->sites.capacity, hit_count, sizeof(lsw_cell_site));
+    for (size_t i = 0; i < hit_count; i++) {
         const lsw_importon_hit *hit = &importons->hits.items[i];
         LSW_PUSH(&cells->sites, (lsw_cell_site){hit->position, hit->side});
     }
+    lsw_cells_index(cells);
     free(subtrees.items);
-    free(starts);
     return zones.items;
 }

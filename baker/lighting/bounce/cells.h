@@ -18,6 +18,13 @@ typedef struct lsw_kd_node {
     uint32_t next; /* 4 * (the first of two children, or a leaf's cell) + axis */
 } lsw_kd_node;
 
+/** Three levels of a tree in one cache line, numbered as in a heap. */
+typedef struct lsw_kd_block {
+    float planes[7];
+    uint32_t axes;    /* two bits for each */
+    uint32_t next[8]; /* 2 * a block, or 2 * a cell + 1 */
+} lsw_kd_block;
+
 typedef struct lsw_cell_site {
     vec3s position; /* just clear of the surface */
     uint32_t side;  /* 2 * triangle, and 1 more for its back */
@@ -35,6 +42,7 @@ typedef struct lsw_cells {
     LSW_LIST(lsw_kd_node) nodes; /* the roots come first */
     LSW_LIST(lsw_cell) cells;    /* the first has no size, and stands for none */
     LSW_LIST(lsw_cell_site) sites;
+    lsw_kd_block *blocks; /* the same trees, as lsw_cells_find reads them */
 } lsw_cells;
 
 #define LSW_NO_CELL 0U
@@ -54,6 +62,9 @@ static inline vec3s lsw_hit_point(const lsw_ray *ray, const lsw_hit *hit)
 {
     return lsw_add_scaled(ray->origin, ray->direction, hit->distance);
 }
+
+/** Makes the blocks, once the nodes are complete. */
+void lsw_cells_index(lsw_cells *cells);
 
 /** For each of up to LSW_RAY_BATCH rays, the cell at its hit, if that reflects. */
 void lsw_cells_find(const lsw_cells *cells, const lsw_ray *batch, const lsw_hit *hits, size_t count,

@@ -1,5 +1,6 @@
 #include "baker/lighting/bounce/importons.h"
 
+#include "baker/lighting/bounce/cells.h"
 #include "baker/lighting/bounce/path.h"
 #include "baker/lighting/texels/hidden.h"
 #include "baker/lighting/trace/sampling.h"
@@ -28,6 +29,8 @@ typedef struct importon_group {
     uint32_t count;
     lsw_importon_origin origins[LSW_FACINGS]; /* a roof's two sides have nothing in common */
     LSW_LIST(lsw_importon_hit) hits;
+    uint32_t hit_counts[LSW_FACINGS];
+    uint32_t places[LSW_FACINGS]; /* of its next hit of each facing, among all groups' */
     uint64_t ray_count;
 } importon_group;
 
@@ -35,6 +38,7 @@ typedef struct importon_tracing {
     const lsw_survey_work *work;
     LSW_LIST(start_patch) patches;
     LSW_LIST(importon_group) groups;
+    lsw_importon_hit *all_hits;
     double owed; /* the fraction of an importon that earlier triangles have earned */
 } importon_tracing;
 
@@ -148,6 +152,7 @@ static void follow_importon(const lsw_survey_work *work, lsw_rays *rays, lsw_sam
         LSW_PUSH(&group->hits,
                  (lsw_importon_hit){site.position, hit.normal, direction, hit.distance,
                                     2 * hit.triangle + hit.back, origin});
+        group->hit_counts[lsw_facing(hit.normal)]++;
         if (lsw_random_unit(random) >= lsw_minf(albedo, MOST_SURVIVAL)) {
             return;
         }
@@ -197,6 +202,17 @@ static void trace_group(void *context, size_t index)
     lsw_direct_free(&tracer.direct);
 }
 
+static void move_hits(void *context, size_t index)
+{
+    const importon_tracing *state = context;
+    importon_group *group = &state->groups.items[index];
+    for (size_t i = 0; i < group->hits.count; i++) {
+        const lsw_importon_hit *hit = &group->hits.items[i];
+        state->all_hits[group->places[lsw_facing(hit->normal)]++] = *hit;
+    }
+    free(group->hits.items);
+}
+
 void lsw_importons_trace(const lsw_survey_work *work, const lsw_importon_source *sources,
                          size_t source_count, lsw_importons *importons)
 {
@@ -205,22 +221,22 @@ void lsw_importons_trace(const lsw_survey_work *work, const lsw_importon_source 
         (source->instance != LSW_NONE ? add_instance : add_volume)(&state, source);
     }
     lsw_parallel_for(work->threads, state.groups.count, trace_group, &state);
-    size_t hit_count = 0;
-    for (size_t i = 0; i < state.groups.count; i++) {
-        hit_count += state.groups.items[i].hits.count;
-    }
-    *importons = (lsw_importons){
-        .hits = {lsw_alloc_table(hit_count, sizeof(lsw_importon_hit)), 0, hit_count}};
-    for (size_t i = 0; i < state.groups.count; i++) {
-        importon_group *group = &state.groups.items[i];
-        for (size_t k = 0; k < group->hits.count; k++) {
-            importons->hits.items[importons->hits.count++] = group->hits.items[k];
+    uint32_t hit_count = 0;
+    for (size_t facing = 0; facing < LSW_FACINGS; facing++) {
+        for (size_t i = 0; i < state.groups.count; i++) {
+            state.groups.items[i].places[facing] = hit_count;
+            hit_count += state.groups.items[i].hit_counts[facing];
         }
+    }
+    state.all_hits = lsw_resize(NULL, hit_count, sizeof *state.all_hits);
+    lsw_parallel_for(work->threads, state.groups.count, move_hits, &state);
+    *importons = (lsw_importons){.hits = {state.all_hits, hit_count, hit_count}};
+    for (size_t i = 0; i < state.groups.count; i++) {
+        const importon_group *group = &state.groups.items[i];
         for (size_t facing = 0; facing < LSW_FACINGS; facing++) {
             LSW_PUSH(&importons->origins, group->origins[facing]);
         }
         work->rays->count += group->ray_count;
-        free(group->hits.items);
     }
     free(state.patches.items);
     free(state.groups.items);

@@ -34,7 +34,7 @@ typedef struct lsw_importon_origin {
 } lsw_importon_origin;
 
 typedef struct lsw_importons {
-    LSW_LIST(lsw_importon_hit) hits;
+    LSW_LIST(lsw_importon_hit) hits; /* in the order of lsw_facing */
     LSW_LIST(lsw_importon_origin) origins;
 } lsw_importons;
 

@@ -11,6 +11,7 @@ enum {
     SCOUT_BOUNCES = 3,
     POLLED_CELLS = 32, /* give the usual threshold among a luminaire's cells */
     CELLS_PER_RUN = 1024,
+    SCOUTED_PER_RUN = 256,        /* cells, for a distant luminaire */
     MOST_BEAM_SCOUTS = 512,       /* that look for a distant luminaire in one dark cell */
     FEWEST_BEAM_BUDGET = 1 << 18, /* for all cells; otherwise there is one for every site */
 };
@@ -235,46 +236,104 @@ static float beam_scouts(const pool_searching *state, const luminaire_search *se
     return lsw_clampf(contrast - (float)cell->site_count, 0, MOST_BEAM_SCOUTS);
 }
 
-static void scout_dark_cells(const pool_searching *state, luminaire_search *search,
-                             uint64_t *random)
-{
+/* A distant luminaire's search, which goes cell by cell and so can be shared among threads. */
+typedef struct distant_search {
+    const pool_searching *state;
+    luminaire_search *whole;
+    uint64_t shift;
     vec3s toward;
-    float lux = lsw_luminance(lsw_distant_sample(state->work->lights, search->rays.geometry,
-                                                 search->luminaire, lsw_grey(0.5F), &toward));
-    double wanted = 1;
-    for (uint32_t cell = 0; cell < state->cells->cells.count; cell++) {
-        wanted += beam_scouts(state, search, cell, toward, lux);
+    float lux;
+    double beam_share; /* of the scouts that dark cells want */
+    /* The step in hand, for each of `count` items. Each run of them reports to its own part. */
+    void (*step)(const struct distant_search *self, luminaire_search *part, uint32_t item,
+                 uint64_t *random);
+    size_t count;
+    uint64_t seed;
+    luminaire_search *parts;
+} distant_search;
+
+static void scout_cell(const distant_search *self, luminaire_search *part, uint32_t cell,
+                       uint64_t *random)
+{
+    float peak = light_on_sites(self->state, part, cell, self->shift);
+    if (peak > part->thresholds[cell]) {
+        scout_report *report = report_on(part, cell);
+        report->peak = lsw_maxf(report->peak, peak);
     }
-    double share = fmin((double)LSW_MAX(state->cells->sites.count, FEWEST_BEAM_BUDGET) / wanted, 1);
-    for (uint32_t cell = 0; cell < state->cells->cells.count; cell++) {
-        aim_scouts(state, search, state->zones[cell],
-                   (uint32_t)(share * beam_scouts(state, search, cell, toward, lux)), random);
+    float wanted = beam_scouts(self->state, part, cell, self->toward, self->lux);
+    aim_scouts(self->state, part, self->state->zones[cell], (uint32_t)(self->beam_share * wanted),
+               random);
+}
+
+static void scout_around(const distant_search *self, luminaire_search *part, uint32_t index,
+                         uint64_t *random)
+{
+    const pool_searching *state = self->state;
+    const scout_report *report = &self->whole->reports.items[index];
+    if (report->peak > part->thresholds[report->cell]) {
+        float margin = state->cells->cells.items[report->cell].size / 2;
+        lsw_box around = {glms_vec3_subs(state->zones[report->cell].low, margin),
+                          glms_vec3_adds(state->zones[report->cell].high, margin)};
+        aim_scouts(state, part, around, LSW_MAX(MOST_SCOUTS / (uint32_t)self->count, FEWEST_SCOUTS),
+                   random);
     }
+}
+
+static void scout_run(void *context, size_t run)
+{
+    const distant_search *self = context;
+    luminaire_search *part = &self->parts[run];
+    *part = (luminaire_search){self->whole->luminaire, self->whole->thresholds,
+                               .rays = {self->whole->rays.geometry, 0}};
+    uint64_t random = lsw_mix(self->seed + run);
+    size_t end = LSW_MIN((run + 1) * SCOUTED_PER_RUN, self->count);
+    for (size_t item = run * SCOUTED_PER_RUN; item < end; item++) {
+        self->step(self, part, (uint32_t)item, &random);
+    }
+    lsw_hash_table_free(&part->report_of);
+}
+
+/* Such scouts carry no flux, so only their peaks are merged. */
+static void take_step(distant_search *self, uint64_t *random)
+{
+    size_t run_count = self->count / SCOUTED_PER_RUN + 1;
+    self->seed = lsw_random(random);
+    self->parts = lsw_alloc(run_count, sizeof *self->parts);
+    lsw_parallel_for(self->state->work->threads, run_count, scout_run, self);
+    for (const luminaire_search *part = self->parts; part < self->parts + run_count; part++) {
+        for (size_t i = 0; i < part->reports.count; i++) {
+            const scout_report *from = &part->reports.items[i];
+            scout_report *to = report_on(self->whole, from->cell);
+            to->peak = lsw_maxf(to->peak, from->peak);
+            to->outlying_peak = lsw_maxf(to->outlying_peak, from->outlying_peak);
+            to->outlying = (lsw_box){glms_vec3_minv(to->outlying.low, from->outlying.low),
+                                     glms_vec3_maxv(to->outlying.high, from->outlying.high)};
+        }
+        self->whole->rays.count += part->rays.count;
+        free(part->reports.items);
+    }
+    free(self->parts);
 }
 
 /* A sun shines on far more than matters, so it is sought from the cells. A beam that is found in
  * one may also touch the next, so scouts then try all around. */
 static void scout_distant(const pool_searching *state, luminaire_search *search, uint64_t random)
 {
-    uint64_t shift = lsw_random(&random);
+    distant_search self = {state, search, .shift = lsw_random(&random)};
+    self.lux = lsw_luminance(lsw_distant_sample(state->work->lights, search->rays.geometry,
+                                                search->luminaire, lsw_grey(0.5F), &self.toward));
+    double wanted = 1;
     for (uint32_t cell = 0; cell < state->cells->cells.count; cell++) {
-        float peak = light_on_sites(state, search, cell, shift);
-        if (peak > search->thresholds[cell]) {
-            report_on(search, cell)->peak = peak;
-        }
+        wanted += beam_scouts(state, search, cell, self.toward, self.lux);
     }
-    scout_dark_cells(state, search, &random);
-    size_t lit_count = search->reports.count;
-    for (size_t i = 0; i < lit_count; i++) {
-        uint32_t cell = search->reports.items[i].cell;
-        if (search->reports.items[i].peak > search->thresholds[cell]) {
-            float margin = state->cells->cells.items[cell].size / 2;
-            lsw_box around = {glms_vec3_subs(state->zones[cell].low, margin),
-                              glms_vec3_adds(state->zones[cell].high, margin)};
-            aim_scouts(state, search, around,
-                       LSW_MAX(MOST_SCOUTS / (uint32_t)lit_count, FEWEST_SCOUTS), &random);
-        }
-    }
+    self.beam_share =
+        fmin((double)LSW_MAX(state->cells->sites.count, FEWEST_BEAM_BUDGET) / wanted, 1);
+    self.step = scout_cell;
+    self.count = state->cells->cells.count;
+    take_step(&self, &random);
+    self.step = scout_around;
+    self.count = search->reports.count;
+    take_step(&self, &random);
 }
 
 static float contrast_of(const pool_searching *state, const luminaire_search *search,

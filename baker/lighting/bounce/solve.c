@@ -1,5 +1,8 @@
 #include "baker/lighting/bounce/solve.h"
 
+#include <string.h>
+
+#include "common/lanes.h"
 #include "common/parallel.h"
 
 enum {
@@ -20,6 +23,8 @@ static const float NEAR_SIZES = 0.15F;
 static const float NEAR_SIZES_PER_ERROR = 0.5F;
 static const float MOST_NEAR_SIZES = 3;
 
+typedef int32_t solve_weights __attribute__((vector_size(4 * sizeof(int32_t))));
+
 typedef struct share_solving {
     const lsw_cache_links *links;
     uint32_t first_cell;
@@ -32,7 +37,7 @@ typedef struct cache_solving {
     uint32_t group;  /* light groups are solved in turn, each until it has faded */
     uint32_t bounce; /* the reflections that light may have in this round */
     /* The irradiance after this round, and after each one before, as far back as links reach. */
-    vec3s *rounds[UINT8_MAX + 1];
+    lsw_lanes *rounds[UINT8_MAX + 1];
 } cache_solving;
 
 /* Returns the most reflections of any link, or LSW_NONE if the shares are not this cache's. */
@@ -57,6 +62,30 @@ static uint32_t check_links(const lsw_cache_links *shares, size_t share_count,
     return linked_count == cell_count ? longest : LSW_NONE;
 }
 
+static inline lsw_lanes light_over(const cache_solving *state, const lsw_cell_link *link)
+{
+    int32_t bytes = 0; /* the weights, and the reflections after them */
+    memcpy(&bytes, (const uint8_t *)link + offsetof(lsw_cell_link, weight), sizeof bytes);
+    solve_weights weights = bytes & (solve_weights){0xFF, 0xFF00, 0xFF0000, 0};
+    return __builtin_convertvector(weights, lsw_lanes) *
+           state->rounds[link->reflections][link->cell];
+}
+
+static vec3s sum_links(const cache_solving *state, const lsw_cache_links *links, size_t first,
+                       size_t end)
+{
+    lsw_lanes sums[2] = {{0}, {0}}; /* two, so that one need not wait for the other */
+    for (; first + 1 < end; first += 2) {
+        sums[0] += light_over(state, &links->links.items[first]);
+        sums[1] += light_over(state, &links->links.items[first + 1]);
+    }
+    if (first < end) {
+        sums[0] += light_over(state, &links->links.items[first]);
+    }
+    /* The weights were left where they lay in their word. */
+    return lsw_lanes_color((sums[0] + sums[1]) * (lsw_lanes){1, 0x1p-8F, 0x1p-16F, 0});
+}
+
 static void bounce_share(void *context, size_t index)
 {
     const cache_solving *state = context;
@@ -68,13 +97,9 @@ static void bounce_share(void *context, size_t index)
     uint32_t lit_count = 0;
     for (size_t i = 0; i < links->cells.count; i++) {
         const lsw_linked_cell *cell = &links->cells.items[i];
-        vec3s sum = lsw_grey(0);
-        for (size_t end = link + cell->link_count; state->bounce > 0 && link < end; link++) {
-            lsw_cell_link to = links->links.items[link];
-            sum =
-                glms_vec3_add(sum, glms_vec3_mul(lsw_vec3(to.weight[0], to.weight[1], to.weight[2]),
-                                                 state->rounds[to.reflections][to.cell]));
-        }
+        vec3s sum = state->bounce > 0 ? sum_links(state, links, link, link + cell->link_count)
+                                      : lsw_grey(0);
+        link += cell->link_count;
         sum = glms_vec3_divs(sum, UINT8_MAX * (float)LSW_MAX(cell->ray_count, 1));
         for (size_t end = source + cell->source_count; source < end; source++) {
             const lsw_cell_source *own = &links->sources.items[source];
@@ -82,10 +107,11 @@ static void bounce_share(void *context, size_t index)
                 lsw_add_scaled(sum, own->irradiance,
                                (own->reflections <= state->bounce) & (own->group == state->group));
         }
-        state->rounds[0][share->first_cell + i] = sum;
+        state->rounds[0][share->first_cell + i] = lsw_lanes_of(sum);
         float now = glms_vec3_max(sum);
         if (now > 0) {
-            growth += 1 - glms_vec3_max(state->rounds[1][share->first_cell + i]) / now;
+            growth +=
+                1 - glms_vec3_max(lsw_lanes_color(state->rounds[1][share->first_cell + i])) / now;
             lit_count++;
         }
     }
@@ -109,12 +135,12 @@ static int by_value(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static float typical_luminance(const vec3s *irradiance, size_t count)
+static float typical_luminance(const lsw_lanes *irradiance, size_t count)
 {
     LSW_LIST(float) lit = {0};
     for (size_t i = 0; i < count; i += count / TYPICAL_CELLS | 1) {
-        if (lsw_luminance(irradiance[i]) > 0) {
-            LSW_PUSH(&lit, lsw_luminance(irradiance[i]));
+        if (lsw_luminance(lsw_lanes_color(irradiance[i])) > 0) {
+            LSW_PUSH(&lit, lsw_luminance(lsw_lanes_color(irradiance[i])));
         }
     }
     float median = 0;
@@ -158,18 +184,19 @@ static void keep_group(const cache_solving *state, lsw_bounce_cache *cache)
 {
     const lsw_cell *cells = cache->cells.cells.items;
     size_t count = cache->cells.cells.count;
-    const vec3s *irradiance = state->rounds[0];
+    const lsw_lanes *irradiance = state->rounds[0];
     for (size_t first = 0, end = 0; first < count; first = end) {
         float darkest = INFINITY;
         float brightest = 0;
         for (; end < count && cells[end].family == cells[first].family; end++) {
-            darkest = lsw_minf(darkest, lsw_luminance(irradiance[end]));
-            brightest = lsw_maxf(brightest, lsw_luminance(irradiance[end]));
+            darkest = lsw_minf(darkest, lsw_luminance(lsw_lanes_color(irradiance[end])));
+            brightest = lsw_maxf(brightest, lsw_luminance(lsw_lanes_color(irradiance[end])));
         }
         bool even = brightest <= EVEN_RATIO * darkest;
         for (size_t i = first; i < end; i++) {
             cache->light.items[i * cache->group_count + state->group] = (lsw_cell_light){
-                {irradiance[i], state->rounds[1][i]}, .brightest = even ? brightest : INFINITY};
+                {lsw_lanes_color(irradiance[i]), lsw_lanes_color(state->rounds[1][i])},
+                .brightest = even ? brightest : INFINITY};
         }
     }
     cache->typical[state->group] = typical_luminance(irradiance, count);
@@ -179,7 +206,7 @@ static void solve_group(cache_solving *state, size_t share_count, uint32_t longe
                         uint32_t bounces, unsigned threads)
 {
     for (state->bounce = 0; state->bounce < LSW_MIN(bounces, MOST_BOUNCES); state->bounce++) {
-        vec3s *oldest = state->rounds[longest];
+        lsw_lanes *oldest = state->rounds[longest];
         for (uint32_t back = longest; back > 0; back--) {
             state->rounds[back] = state->rounds[back - 1];
         }
@@ -208,7 +235,7 @@ lsw_status lsw_cache_solve(const lsw_cache_links *shares, size_t share_count, ui
     cache->light.items = lsw_resize(cache->light.items, cache->light.count, sizeof(lsw_cell_light));
     for (; state.group < cache->group_count; state.group++) {
         for (uint32_t back = 0; back <= longest; back++) {
-            state.rounds[back] = lsw_alloc(cell_count, sizeof(vec3s));
+            state.rounds[back] = lsw_alloc(cell_count, sizeof(lsw_lanes));
         }
         solve_group(&state, share_count, longest, bounces, threads);
         keep_group(&state, cache);

@@ -5,19 +5,7 @@
  * bounds: a shadow's edge across a seam must not ring. */
 
 #include "baker/lighting/finish/canvas.h"
-
-/** Red, green, blue and a spare, which the processor handles as one. */
-typedef float lsw_lanes __attribute__((vector_size(16)));
-
-static inline lsw_lanes lsw_lanes_of(vec3s color)
-{
-    return (lsw_lanes){color.x, color.y, color.z, 0};
-}
-
-static inline vec3s lsw_lanes_color(lsw_lanes lanes)
-{
-    return lsw_vec3(lanes[0], lanes[1], lanes[2]);
-}
+#include "common/lanes.h"
 
 /** One texel's part in the lookup of one constraint. */
 typedef struct lsw_tap {

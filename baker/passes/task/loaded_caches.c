@@ -55,6 +55,7 @@ static lsw_status load(lsw_stack *stack, lsw_channel_ref channel, const lsw_geom
     free(bytes);
     lsw_reader_require(&reader, lsw_cache_fits(cache, geometry), "cells", "are of another scene");
     LSW_TRY(lsw_reader_finish_channel(&reader, channel.name));
+    lsw_cells_index(&cache->cells);
     lsw_pools_index(&cache->pools);
     return LSW_OK;
 }

@@ -104,6 +104,52 @@ START_TEST(each_site_lies_in_the_leaf_of_its_own_cell)
 }
 END_TEST
 
+START_TEST(the_suns_pools_are_the_same_on_any_number_of_threads)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_floor(&mesh, V3(0, 0, 0), 20, 20);
+    for (int side = -1; side <= 1; side += 2) {
+        test_mesh_box(&mesh, V3(5.1 * side - 5, 1, -10), V3(5.1 * side + 5, 1.1, 10));
+    }
+    test_add_object(&scene, "Slit", &mesh, test_add_matte(&scene, lsw_grey(0.6F)));
+    test_add_sun(&scene, "Sun", V3(0.1, -1, 0.1), 100);
+    test_lit_scene *lit = test_lit_scene_load(&scene, NULL);
+    lsw_buffer records[2] = {{0}};
+    for (unsigned i = 0; i < 2; i++) {
+        lsw_bounce_cache cache = survey(lit, 20, 1 + 3 * i);
+        ck_assert_uint_gt(cache.cells.cells.count, 1000);
+        ck_assert_uint_gt(cache.pools.pools.count, 10);
+        lsw_cache_put(&records[i], &cache);
+        lsw_cache_free(&cache);
+    }
+    ck_assert(records[0].size == records[1].size &&
+              memcmp(records[0].bytes, records[1].bytes, records[0].size) == 0);
+    lsw_buffer_free(&records[0]);
+    lsw_buffer_free(&records[1]);
+    test_lit_scene_free(lit);
+}
+END_TEST
+
+START_TEST(nodes_that_share_a_child_are_refused)
+{
+    lsw_cells cells = {0};
+    LSW_PUSH(&cells.cells, (lsw_cell){.pool = LSW_NONE});
+    for (uint32_t i = 0; i < LSW_FACINGS + 2; i++) {
+        LSW_PUSH(&cells.nodes, (lsw_kd_node){1, i < 2 ? 4 * LSW_FACINGS : LSW_KD_LEAF});
+    }
+    lsw_buffer record = {0};
+    lsw_cells_put(&record, &cells);
+    lsw_cells_free(&cells);
+    lsw_error error;
+    lsw_reader reader = lsw_reader_of(record.bytes, record.size, &error);
+    lsw_cells_get(&reader, 0, &cells);
+    ASSERT_FAILS(lsw_reader_finish(&reader), LSW_E_CORRUPT, "are not a tree");
+    lsw_cells_free(&cells);
+    lsw_buffer_free(&record);
+}
+END_TEST
+
 static double cells_made(float terrain_size, float density)
 {
     test_lit_scene *lit = load_rooms(terrain_size);
@@ -124,4 +170,6 @@ END_TEST
 
 TEST_SUITE(cells_test, nearly_every_hit_finds_a_cell_and_none_finds_one_behind_the_wall,
            each_site_lies_in_the_leaf_of_its_own_cell,
+           the_suns_pools_are_the_same_on_any_number_of_threads,
+           nodes_that_share_a_child_are_refused,
            the_number_of_cells_follows_the_receivers_and_not_the_terrain)
