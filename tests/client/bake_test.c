@@ -65,7 +65,9 @@ START_TEST(a_private_farm_keeps_one_copy_of_a_body_and_outlasts_its_damage)
     test_add_object(&scene, "Tiles", &mesh, test_add_matte(&scene, lsw_grey(0.5F)));
     test_add_sun(&scene, "Sun", V3(0.6, -0.8, 0), 3);
     test_scene_write(&scene, "scene.glb");
-    test_write("job.yaml", "scene: scene.glb\nsamples: 4\ntexels_per_meter: 16\n");
+    /* The mesh and its charts are large inputs, and the page to encode is a large output. */
+    test_write("job.yaml", "scene: scene.glb\nsamples: 4\ntexels_per_meter: 16\n"
+                           "export: {three: {format: bc6h}}\n");
     RUN_OK("bake", "job.yaml", "-o", "whole", "--store", "store", "--preview-width", "16");
     ck_assert_uint_gt(count_bodies(""), 2);
     ck_assert_uint_eq(count_bodies("-links 1") + count_bodies("-perm /077"), 0);
