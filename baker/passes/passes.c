@@ -15,37 +15,16 @@ static void add_tasks(lsw_plan *plan)
 lsw_status lsw_plan_make(lsw_scene *scene, const lsw_layout *layout, const lsw_settings *settings,
                          const bool *only, lsw_plan *plan, lsw_error *error)
 {
-    LSW_TRY(lsw_plan_cut_scene(scene, layout, settings, only, plan, error));
+    LSW_TRY(lsw_plan_cut_scene(scene, layout, settings, only, false, plan, error));
     add_tasks(plan);
     return LSW_OK;
-}
-
-static void drop_unbaked_neighbours(lsw_plan *plan)
-{
-    lsw_plan_work *work = plan->work;
-    for (size_t i = 0; i < work->tiles.count; i++) {
-        lsw_tile *tile = &work->tiles.items[i];
-        tile->needed = lsw_tile_is_baked(plan, tile);
-        size_t kept = 0;
-        for (size_t k = 0; k < tile->neighbours.count; k++) {
-            if (lsw_tile_is_baked(plan, &work->tiles.items[tile->neighbours.items[k]])) {
-                tile->neighbours.items[kept++] = tile->neighbours.items[k];
-            }
-        }
-        tile->neighbours.count = kept;
-    }
-    for (size_t i = 0; i < work->regions.count; i++) {
-        work->regions.items[i].needed = work->regions.items[i].of_volume;
-    }
-    lsw_plan_needed_regions(work);
 }
 
 lsw_status lsw_plan_make_sketch(lsw_scene *scene, const lsw_layout *layout,
                                 const lsw_settings *settings, const bool *only, lsw_plan *plan,
                                 lsw_error *error)
 {
-    LSW_TRY(lsw_plan_cut_scene(scene, layout, settings, only, plan, error));
-    drop_unbaked_neighbours(plan);
+    LSW_TRY(lsw_plan_cut_scene(scene, layout, settings, only, true, plan, error));
     add_tasks(plan);
     return LSW_OK;
 }

@@ -39,8 +39,9 @@ extern const lsw_pass *const lsw_passes[];
 lsw_status lsw_plan_make(lsw_scene *scene, const lsw_layout *layout, const lsw_settings *settings,
                          const bool *only, lsw_plan *plan, lsw_error *error);
 
-/** The same, but nothing that `only` leaves out is lit for the filter's sake. That saves up to half
- * the work, and the result then differs a little from a whole bake's. */
+/** The same, but nothing that `only` leaves out is lit for the filter's sake, or has a say in the
+ * bounce cache. That saves most of the work, and the result then differs a little from a whole
+ * bake's. */
 lsw_status lsw_plan_make_sketch(lsw_scene *scene, const lsw_layout *layout,
                                 const lsw_settings *settings, const bool *only, lsw_plan *plan,
                                 lsw_error *error);

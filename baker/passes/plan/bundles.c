@@ -182,7 +182,8 @@ static void find_neighbours(const lsw_plan *plan, looker who)
         float reach = who == FILTER
                           ? LSW_FILTER_REACH * texel
                           : plan->mappings[part->mapping].shadow_range + LSW_EDGE_SLACK * texel;
-        if (who == FILTER || work->tiles.items[part->tile].lights.count > 0) {
+        if (who == FILTER ? !lsw_plan_ignores(plan, part->mapping)
+                          : work->tiles.items[part->tile].lights.count > 0) {
             swept[count++] = (swept_part){part->run.bounds.low.raw[axis] - reach,
                                           part->run.bounds.high.raw[axis] + reach, reach, part};
         }

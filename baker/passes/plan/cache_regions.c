@@ -182,8 +182,9 @@ static void add_reflections(const region_planning *state)
     add_region(state, region, importons);
 }
 
-void lsw_plan_cache_regions(lsw_plan_work *work)
+void lsw_plan_cache_regions(lsw_plan *plan)
 {
+    lsw_plan_work *work = plan->work;
     if (work->settings->bounces == 0) {
         return;
     }
@@ -198,7 +199,7 @@ void lsw_plan_cache_regions(lsw_plan_work *work)
     for (uint32_t i = 0; i < work->layout->mappings.count; i++) {
         lsw_cut_mapping *cut = &work->cuts[i];
         double importons = cut->area * density_of(&state, i);
-        for (size_t k = 0; k < cut->runs.count; k++) {
+        for (size_t k = 0; k < cut->runs.count && !lsw_plan_ignores(plan, i); k++) {
             LSW_PUSH(&runs,
                      (weighed_run){i, &cut->runs.items[k], importons / (double)cut->runs.count});
         }

@@ -7,6 +7,9 @@ static const float COST_BY_SAMPLES = 0x1p28F;
 static const float LEAST_LIMIT = 0x1p16F;
 static const float LARGEST_LIMIT = 0x1p19F;
 
+/* One group would leave all threads but one idle. The fraction allows for uneven parts. */
+static const float FEWEST_GROUPS = 3.3F;
+
 /* Scattered tiles have many neighbours. Their group is halved while it costs more than the first
  * multiple of the limit with those, and more than the second without. */
 static const float MOST_WITH_NEIGHBOURS = 2;
@@ -148,18 +151,20 @@ static vec3s centre_of(const lsw_plan_work *work, const lsw_tile *tile)
 lsw_filter_groups lsw_filter_groups_make(const lsw_plan *plan)
 {
     const lsw_plan_work *work = plan->work;
-    float samples = (float)work->settings->samples;
-    grouping state = {
-        .work = work,
-        .most_cost = lsw_clampf(COST_BY_SAMPLES / (samples * samples), LEAST_LIMIT, LARGEST_LIMIT),
-        .marks = lsw_alloc(work->tiles.count, sizeof(uint32_t))};
     placed_tile *tiles = lsw_alloc(work->tiles.count, sizeof *tiles);
     size_t count = 0;
+    float cost = 0;
     for (uint32_t i = 0; i < work->tiles.count; i++) {
         if (lsw_tile_is_baked(plan, &work->tiles.items[i])) {
             tiles[count++] = (placed_tile){centre_of(work, &work->tiles.items[i]), 0, i};
+            cost += lsw_tile_filter_cost(&work->tiles.items[i]);
         }
     }
+    float samples = (float)work->settings->samples;
+    float most_cost = lsw_minf(COST_BY_SAMPLES / (samples * samples), cost / FEWEST_GROUPS);
+    grouping state = {.work = work,
+                      .most_cost = lsw_clampf(most_cost, LEAST_LIMIT, LARGEST_LIMIT),
+                      .marks = lsw_alloc(work->tiles.count, sizeof(uint32_t))};
     split(&state, tiles, count);
     free(tiles);
     free(state.marks);

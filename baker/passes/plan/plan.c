@@ -79,8 +79,8 @@ static void estimate(lsw_plan *plan)
 }
 
 lsw_status lsw_plan_cut_scene(lsw_scene *scene, const lsw_layout *layout,
-                              const lsw_settings *settings, const bool *only, lsw_plan *plan,
-                              lsw_error *error)
+                              const lsw_settings *settings, const bool *only, bool sketch,
+                              lsw_plan *plan, lsw_error *error)
 {
     size_t count = layout->mappings.count;
     *plan = (lsw_plan){.lights = lsw_alloc(scene->world.light_count, sizeof *plan->lights),
@@ -90,6 +90,7 @@ lsw_status lsw_plan_cut_scene(lsw_scene *scene, const lsw_layout *layout,
     *work = (lsw_plan_work){.scene = scene,
                             .layout = layout,
                             .settings = settings,
+                            .sketch = sketch,
                             .scene_params.max_albedo = settings->max_albedo,
                             .cuts = lsw_alloc(count, sizeof *work->cuts)};
     if (count == 0) {
@@ -114,7 +115,7 @@ lsw_status lsw_plan_cut_scene(lsw_scene *scene, const lsw_layout *layout,
     LSW_TRY(lsw_plan_stationary(plan, scene, error));
     LSW_TRY(lsw_plan_probes(plan, error));
     LSW_TRY(lsw_plan_reflections(plan, scene, error));
-    lsw_plan_cache_regions(work);
+    lsw_plan_cache_regions(plan);
     lsw_plan_bundle(plan, tile_texels, filtered);
     lsw_plan_needed_regions(work);
     estimate(plan);

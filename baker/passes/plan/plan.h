@@ -33,10 +33,10 @@ typedef struct lsw_plan {
     struct lsw_plan_work *work;
 } lsw_plan;
 
-/** All of lsw_plan_make but the passes' tasks. */
+/** All of lsw_plan_make, or of lsw_plan_make_sketch, but the passes' tasks. */
 lsw_status lsw_plan_cut_scene(lsw_scene *scene, const lsw_layout *layout,
-                              const lsw_settings *settings, const bool *only, lsw_plan *plan,
-                              lsw_error *error);
+                              const lsw_settings *settings, const bool *only, bool sketch,
+                              lsw_plan *plan, lsw_error *error);
 
 struct lsw_pass;
 

@@ -61,6 +61,7 @@ typedef struct lsw_plan_work {
     const lsw_scene *scene;
     const lsw_layout *layout;
     const lsw_settings *settings;
+    bool sketch;
     lsw_scene_params scene_params;
     LSW_LIST(lsw_cache_region) regions; /* none without bounces */
     uint32_t rays_per_site;
@@ -82,6 +83,12 @@ static inline const char *lsw_tile_subject(const lsw_plan_work *work, const lsw_
     return work->layout->mappings.items[work->parts.items[tile->first_part].mapping].name;
 }
 
+/** A sketch pays no heed to the mappings that it leaves out. */
+static inline bool lsw_plan_ignores(const lsw_plan *plan, uint32_t mapping)
+{
+    return plan->work->sketch && !plan->mappings[mapping].baked;
+}
+
 /** False if `only` left it out. */
 static inline bool lsw_tile_is_baked(const lsw_plan *plan, const lsw_tile *tile)
 {
@@ -99,7 +106,7 @@ static inline double lsw_tile_shadow_cost(const lsw_tile *tile)
 
 /** Makes the regions, and names one in each run. The mappings must be cut and the probes laid out,
  * but not yet bundled. */
-void lsw_plan_cache_regions(lsw_plan_work *work);
+void lsw_plan_cache_regions(lsw_plan *plan);
 
 /** Marks those of the needed tiles. */
 void lsw_plan_needed_regions(lsw_plan_work *work);

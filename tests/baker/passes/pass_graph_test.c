@@ -112,6 +112,10 @@ static void check_plan_like(test_painted *bake)
     ASSERT_OK(lsw_plan_make(&bake->scene, &bake->layout, &bake->settings, baked, &plan, &error));
     check_graph(&plan.work->graph);
     lsw_plan_free(&plan);
+    ASSERT_OK(
+        lsw_plan_make_sketch(&bake->scene, &bake->layout, &bake->settings, baked, &plan, &error));
+    check_graph(&plan.work->graph);
+    lsw_plan_free(&plan);
     free(baked);
 }
 
@@ -125,6 +129,59 @@ START_TEST(every_task_can_run_and_every_result_is_used)
         test_painted *bake = test_paint("job.yaml", i % 2 == 0 ? NULL : "*1");
         check_plan_like(bake);
         test_painted_free(bake);
+    }
+}
+END_TEST
+
+START_TEST(a_sketch_spends_nothing_on_what_it_leaves_out)
+{
+    test_write_tiles(3, "texels_per_meter: 8\n");
+    test_painted *bake = test_paint("job.yaml", NULL);
+    const bool middle[] = {false, true, false};
+    for (int sketch = 0; sketch < 2; sketch++) {
+        lsw_error error;
+        lsw_plan plan;
+        ASSERT_OK((sketch ? lsw_plan_make_sketch : lsw_plan_make)(
+            &bake->scene, &bake->layout, &bake->settings, middle, &plan, &error));
+        ck_assert_uint_eq(lsw_plan_task_count(&plan, &lsw_gather_pass) > 1, !sketch);
+        ck_assert_uint_eq(plan.work->regions.items->sources.count, sketch ? 1 : 3);
+        lsw_plan_free(&plan);
+    }
+    test_painted_free(bake);
+}
+END_TEST
+
+/* Gives the number of the pass's tasks, and their greatest cost against their mean. */
+static size_t count_tasks(const char *keys, const lsw_pass *pass, double *unevenness)
+{
+    test_write_tiles(1, keys);
+    test_painted *bake = test_paint("job.yaml", NULL);
+    lsw_error error;
+    lsw_plan plan;
+    ASSERT_OK(lsw_plan_make(&bake->scene, &bake->layout, &bake->settings, NULL, &plan, &error));
+    size_t count = lsw_plan_task_count(&plan, pass);
+    double sum = 0, most = 0;
+    for (size_t i = 0; i < plan.work->graph.tasks.count; i++) {
+        const lsw_graph_task *task = &plan.work->graph.tasks.items[i];
+        sum += task->pass == pass ? task->cost : 0;
+        most = fmax(most, task->pass == pass ? task->cost : 0);
+    }
+    *unevenness = most * (double)count / sum;
+    lsw_plan_free(&plan);
+    test_painted_free(bake);
+    return count;
+}
+
+START_TEST(tasks_cost_alike_and_take_fewer_texels_at_more_samples)
+{
+    const lsw_pass *const passes[] = {&lsw_gather_pass, &lsw_filter_pass};
+    for (size_t i = 0; i < LSW_COUNT(passes); i++) {
+        double rough = 0, fine = 0;
+        size_t few = count_tasks("texels_per_meter: 180\nsamples: 4\n", passes[i], &rough);
+        size_t many = count_tasks("texels_per_meter: 180\nsamples: 128\n", passes[i], &fine);
+        ck_assert_uint_ge(few, 3);
+        ck_assert_uint_gt(many, few);
+        ck_assert_double_lt(fmax(rough, fine), 1.5);
     }
 }
 END_TEST
@@ -171,4 +228,6 @@ START_TEST(inputs_keep_their_names_and_order_however_they_are_interleaved)
 END_TEST
 
 TEST_SUITE(pass_graph_test, every_task_can_run_and_every_result_is_used,
+           a_sketch_spends_nothing_on_what_it_leaves_out,
+           tasks_cost_alike_and_take_fewer_texels_at_more_samples,
            inputs_keep_their_names_and_order_however_they_are_interleaved)
