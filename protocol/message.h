@@ -121,8 +121,8 @@ typedef struct lsw_running {
 } lsw_running;
 
 /** In place of a task in STATE, once: the job's worker has loaded its shared inputs ahead of any
- * task, which took `running_ms`. Version 0.1.0 passes over it, as over any attempt it does not
- * know.
+ * task, which took `running_ms` of processor time. Version 0.1.0 passes over it, as over any
+ * attempt it does not know.
  */
 #define LSW_WORKER_READY UINT32_MAX
 

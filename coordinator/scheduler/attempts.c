@@ -8,6 +8,7 @@
 enum {
     REJECTED_MS = 10000, /* after this a task is offered again to an agent that rejected it */
     MAX_STRIKES = 3,
+    ALIKE_LOADS = 25,
     LEAST_TIMED_LOAD_MS = 50, /* a shorter one says little of an agent's speed */
 };
 
@@ -196,8 +197,8 @@ static void learn_cold_start(lsw_scheduler *scheduler, const lsw_attempt *attemp
     }
 }
 
-/* All agents load the same inputs, so the time that it takes compares them before any has had a
- * task. */
+/* All agents load the same inputs, so the processor time that it takes compares them before any has
+ * had a task. */
 void lsw_worker_ready(lsw_scheduler *scheduler, lsw_scheduled_job *job, const lsw_event *event)
 {
     lsw_scheduled_agent *agent = &scheduler->agents.items[event->agent];
@@ -206,9 +207,10 @@ void lsw_worker_ready(lsw_scheduler *scheduler, lsw_scheduled_job *job, const ls
         return;
     }
     if (event->setup_ms >= LEAST_TIMED_LOAD_MS) {
-        /* The first is the quickest, so it must count as timed, if only against itself. */
+        /* The first is the quickest, so it must count as timed, if only against itself. The loads
+         * are known to be alike, so it starts the spread as if many had agreed. */
         if (job->loading.count == 0) {
-            job->loading = (lsw_spread){1, log(event->setup_ms / agent->slowness), 0};
+            job->loading = (lsw_spread){ALIKE_LOADS, log(event->setup_ms / agent->slowness), 0};
         }
         learn_slowness(agent, &job->loading, log(event->setup_ms));
     }

@@ -207,10 +207,15 @@ lsw_stack *lsw_worker_await_head_start(lsw_worker *worker)
     return lsw_task_stack(worker->head_start);
 }
 
+/* It gives the process's own time, which depends on the speed of a thread and not on their number.
+ */
 static void end_head_start(lsw_worker *worker)
 {
     if (worker->head_start != NULL && !atomic_exchange(&worker->said_ready, true)) {
-        uint64_t ms = (uv_hrtime() - worker->head_start->taken_ns) / 1000000;
+        uv_rusage_t used = {0};
+        uv_getrusage(&used);
+        uint64_t ms = (uint64_t)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
+                      (uint64_t)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
         lsw_running ready = {.id.task = LSW_WORKER_READY,
                              .running_ms = (uint32_t)LSW_MIN(ms, UINT32_MAX)};
         lsw_worker_send(worker, &(lsw_message){LSW_MSG_STATE, .state.running = {&ready, 1}});

@@ -12,7 +12,7 @@ static const float FEWEST_GROUPS = 3.3F;
 
 /* Scattered tiles have many neighbours. Their group is halved while it costs more than the first
  * multiple of the limit with those, and more than the second without. */
-static const float MOST_WITH_NEIGHBOURS = 2;
+static const float MOST_WITH_NEIGHBOURS = 2.5F;
 static const float LEAST_HALVED = 0.125F;
 
 typedef struct placed_tile {

@@ -174,8 +174,8 @@ static size_t count_tasks(const char *keys, const lsw_pass *pass, double *uneven
 
 START_TEST(tasks_cost_alike_and_take_fewer_texels_at_more_samples)
 {
-    const lsw_pass *const passes[] = {&lsw_gather_pass, &lsw_filter_pass};
-    for (size_t i = 0; i < LSW_COUNT(passes); i++) {
+    const lsw_pass *const passes[] = {&lsw_gather_pass, &lsw_filter_pass, NULL};
+    for (size_t i = 0; passes[i] != NULL; i++) {
         double rough = 0, fine = 0;
         size_t few = count_tasks("texels_per_meter: 180\nsamples: 4\n", passes[i], &rough);
         size_t many = count_tasks("texels_per_meter: 180\nsamples: 128\n", passes[i], &fine);
