@@ -5,6 +5,7 @@
 #include "coordinator/scheduler/state.h"
 
 enum {
+    BACKLOG_TASKS = 2,  /* for each thread, beyond those that its agent holds */
     TOO_LATE_MS = 20000 /* about what a cluster takes to start an agent, and that to load a job */
 };
 
@@ -26,6 +27,12 @@ uint32_t lsw_scheduler_threads_wanted(const lsw_scheduler *scheduler, lsw_job_id
         best = LSW_MAX(best, job->standings.items[number].fit);
     }
     return best <= LSW_FIT_GROUP || best == LSW_FIT_ELIGIBLE ? threads_wanted(scheduler, job) : 0;
+}
+
+bool lsw_scheduler_has_backlog(const lsw_scheduler *scheduler, lsw_job_id id)
+{
+    const lsw_scheduled_job *job = lsw_scheduler_find(scheduler, id);
+    return job != NULL && job->ready.count > (size_t)BACKLOG_TASKS * job->told_threads;
 }
 
 static const char *or_else(const char *text, const char *fallback)

@@ -188,6 +188,9 @@ bool lsw_scheduler_outlook(const lsw_scheduler *scheduler, uint64_t now_ms, lsw_
  */
 uint32_t lsw_scheduler_threads_wanted(const lsw_scheduler *scheduler, lsw_job_id id);
 
+/** Whether the job has several ready tasks for each thread that works on it. */
+bool lsw_scheduler_has_backlog(const lsw_scheduler *scheduler, lsw_job_id id);
+
 typedef struct lsw_demand {
     uint64_t jobs;    /* that would suit such an agent */
     uint64_t threads; /* that they could use beyond those that they have, or that stand idle */

@@ -13,6 +13,7 @@
 enum {
     TICK_MS = 1000,
     CHECKPOINT_MS = 50, /* after its start, an attempt that still runs is listed in the store */
+    LINGER_MS = 100,    /* that results may wait for more to share their transaction */
     READERS = 4,
     CHECKERS = 3,
     DEFAULT_AGENT_TIMEOUT_MS = 8000,
@@ -79,6 +80,11 @@ static void on_checkpoint(uv_timer_t *timer)
     lsw_server_step(timer->loop->data, (lsw_event){.kind = LSW_EVENT_CHECKPOINT});
 }
 
+static void on_linger(uv_timer_t *timer)
+{
+    lsw_write_batch_flush(timer->loop->data);
+}
+
 static void dispatch(lsw_server *server)
 {
     lsw_server_step(server, (lsw_event){.kind = LSW_EVENT_DISPATCH});
@@ -100,7 +106,11 @@ static void on_turn(uv_prepare_t *turn)
     if (server->dispatch_is_due && !lsw_write_batch_is_full(server)) {
         dispatch(server);
     }
-    lsw_write_batch_flush(server);
+    if (!lsw_write_batch_may_wait(server)) {
+        lsw_write_batch_flush(server);
+    } else if (!uv_is_active((uv_handle_t *)&server->linger)) {
+        uv_timer_start(&server->linger, on_linger, LINGER_MS, 0);
+    }
     for (size_t i = 0; i < server->members.count; i++) {
         if (server->members.items[i] != NULL) {
             lsw_member_flush(server->members.items[i]);
@@ -176,6 +186,7 @@ static void prepare_loop(lsw_server *server, const lsw_coordinator_config *confi
     uv_timer_init(&server->loop, &server->tick);
     uv_timer_init(&server->loop, &server->moment);
     uv_timer_init(&server->loop, &server->checkpoint);
+    uv_timer_init(&server->loop, &server->linger);
 }
 
 lsw_status lsw_server_open(lsw_server *server, const lsw_coordinator_config *config,
@@ -220,6 +231,7 @@ void lsw_server_stop(lsw_server *server)
     uv_close((uv_handle_t *)&server->tick, NULL);
     uv_close((uv_handle_t *)&server->moment, NULL);
     uv_close((uv_handle_t *)&server->checkpoint, NULL);
+    uv_close((uv_handle_t *)&server->linger, NULL);
 }
 
 void lsw_server_close(lsw_server *server)

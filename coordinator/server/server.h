@@ -100,7 +100,7 @@ struct lsw_server {
     struct lsw_cache_lookup *lookup;
 
     uv_prepare_t turn;
-    uv_timer_t wake, tick, moment, checkpoint;
+    uv_timer_t wake, tick, moment, checkpoint, linger;
     uint64_t gc_due_ms, review_due_ms;
     bool collecting, collects_again, store_is_full;
 };
@@ -268,7 +268,7 @@ void lsw_history_claim(lsw_live_job *job, lsw_event *kept);
 /** Gives up those of an earlier run that no agent has claimed. */
 void lsw_history_lose_unclaimed(lsw_server *server, lsw_live_job *job);
 
-/* write_batch.c: what happens to jobs, written once a turn. */
+/* write_batch.c: what happens to jobs, written at most once a turn. */
 
 /** Both the attempt and the note get their serials here. */
 void lsw_write_batch_add_attempt(lsw_server *server, lsw_live_job *job, lsw_attempt_record attempt);
@@ -283,6 +283,8 @@ void lsw_write_batch_add_result(lsw_server *server, lsw_live_job *job, lsw_membe
 lsw_attempt_record lsw_attempt_record_of(const lsw_live_job *job, const lsw_member *member,
                                          const lsw_result *result, unsigned marks);
 bool lsw_write_batch_is_full(const lsw_server *server);
+/** True if it is small, and holds only results for which no thread is about to wait. */
+bool lsw_write_batch_may_wait(const lsw_server *server);
 void lsw_write_batch_flush(lsw_server *server);
 
 /* cache_lookups.c: looking for cached results. */

@@ -1,5 +1,6 @@
 /* All that happens to jobs in one turn of the loop is written as one db job. Only when that is
- * durable does a task count as done, and its agent hear so. */
+ * durable does a task count as done, and its agent hear so. While a job has plenty of ready tasks,
+ * its results wait for those of a few more turns, since a transaction costs more than a result. */
 
 #include <stdlib.h>
 
@@ -9,6 +10,7 @@
 
 enum {
     MAX_BYTES = 32 << 20,   /* past which no task goes out until the disk has caught up */
+    MAX_WAITING = 32,       /* entries */
     MAX_STORE_FAILURES = 3, /* in a row, after which a job fails */
 };
 
@@ -306,6 +308,18 @@ void lsw_write_batch_add_result(lsw_server *server, lsw_live_job *job, lsw_membe
 bool lsw_write_batch_is_full(const lsw_server *server)
 {
     return server->write_batch_bytes > MAX_BYTES;
+}
+
+bool lsw_write_batch_may_wait(const lsw_server *server)
+{
+    const lsw_write_batch *batch = server->write_batch;
+    bool may_wait = batch != NULL && batch->entries.count < MAX_WAITING;
+    for (size_t i = 0; may_wait && i < batch->entries.count; i++) {
+        const write_entry *item = &batch->entries.items[i];
+        may_wait = (item->kind == COMMIT || item->kind == START) &&
+                   lsw_scheduler_has_backlog(server->scheduler, item->job->record.id);
+    }
+    return may_wait && !lsw_write_batch_is_full(server);
 }
 
 void lsw_write_batch_flush(lsw_server *server)

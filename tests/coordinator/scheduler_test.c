@@ -562,6 +562,21 @@ START_TEST(an_agent_that_never_says_so_works_on_a_long_job_and_on_one_that_is_le
 }
 END_TEST
 
+START_TEST(a_job_has_a_backlog_until_its_threads_are_about_to_run_dry)
+{
+    trial *self = set_up();
+    join(self, 0, (lsw_agent_traits){0});
+    submit(self, 1, 6, (lsw_job_spec){0});
+    run_one(self, 0, LSW_END_SUCCEEDED);
+    dispatch(self);
+    ck_assert(lsw_scheduler_has_backlog(self->scheduler, 1));
+    run_one(self, 0, LSW_END_SUCCEEDED);
+    dispatch(self);
+    ck_assert(!lsw_scheduler_has_backlog(self->scheduler, 1));
+    ck_assert(!lsw_scheduler_has_backlog(self->scheduler, 2));
+}
+END_TEST
+
 START_TEST(the_time_to_load_shows_which_agent_is_quickest)
 {
     trial *self = set_up();
@@ -602,6 +617,7 @@ END_TEST
 TEST_SUITE(scheduler_test, short_tasks_queue_on_a_ready_agent_rather_than_wait_for_one_that_loads,
            a_short_job_gives_nothing_to_an_agent_until_it_says_that_it_is_ready,
            an_agent_that_never_says_so_works_on_a_long_job_and_on_one_that_is_left_to_it,
+           a_job_has_a_backlog_until_its_threads_are_about_to_run_dry,
            the_time_to_load_shows_which_agent_is_quickest,
            an_agent_that_was_never_timed_does_not_pass_for_the_quickest,
            time_left_counts_down_through_a_long_task_until_it_is_overdue,
