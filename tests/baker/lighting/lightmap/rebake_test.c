@@ -16,7 +16,7 @@ typedef struct edits {
     uint32_t statue_segments;
 } edits;
 
-static const edits ORIGINAL = {20, 0.7F, 20};
+static const edits ORIGINAL = {20, 0.7F, 26};
 
 /* A ball on a floor and, out of the filter's reach, a statue on a terrace. */
 static void write_garden(edits garden)
@@ -29,7 +29,7 @@ static void write_garden(edits garden)
     test_mesh_floor(&mesh, V3(9, 0, 0), 3, 3);
     test_add_object(&scene, "Terrace", &mesh, stone);
     mesh.smooth = true;
-    test_mesh_sphere(&mesh, V3(0, 0.7, 0), garden.ball_radius, 20);
+    test_mesh_sphere(&mesh, V3(0, 0.7, 0), garden.ball_radius, 26);
     test_add_object(&scene, "Ball", &mesh, stone);
     mesh.smooth = true;
     test_mesh_sphere(&mesh, V3(9, 0.8, 0), 0.8F, garden.statue_segments);
