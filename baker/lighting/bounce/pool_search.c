@@ -37,6 +37,8 @@ typedef struct scout_report {
     uint32_t cell;
     float peak;                /* lux */
     float flux, largest_scout; /* lumens */
+    vec3s brightest;           /* just clear of where the peak was */
+    bool walled_off;           /* that place is out of the cell's sight */
     /* The same for bright scouts in the cell's leaf but outside its zone, and a box around them. */
     float outlying_peak;
     lsw_box outlying;
@@ -145,7 +147,10 @@ static bool note_scout(const pool_searching *state, luminaire_search *search,
     }
     float flux = albedo * share * lsw_luminance(scout->flux);
     scout_report *report = report_on(search, cell);
-    report->peak = lsw_maxf(report->peak, albedo * scout->peak);
+    if (albedo * scout->peak > report->peak) {
+        report->peak = albedo * scout->peak;
+        report->brightest = lsw_hit_departure(geometry, &scout->hit);
+    }
     report->flux += flux;
     report->largest_scout = lsw_maxf(report->largest_scout, flux);
     return true;
@@ -164,6 +169,29 @@ static float usual_threshold(const luminaire_search *search)
     return median(thresholds, count);
 }
 
+static float contrast_of(const pool_searching *state, const luminaire_search *search,
+                         const scout_report *report)
+{
+    float size = state->cells->cells.items[report->cell].size;
+    float spread = (report->flux - STRAY_SCOUTS * report->largest_scout) / (size * size);
+    float lux = lsw_maxf(report->peak, spread);
+    float own = report->walled_off ? INFINITY : search->thresholds[report->cell];
+    float threshold = lsw_minf(own, search->highest_threshold);
+    return size > 0 && lux > threshold ? lsw_minf(lux / threshold, LARGEST_WEIGHT) : 0;
+}
+
+/* The zone of a cell in a dark cupboard reaches through to the lit side of the door. Its receivers
+ * do not see that, so the usual threshold holds there. */
+static void find_walled_off(const pool_searching *state, luminaire_search *search)
+{
+    for (size_t i = 0; i < search->reports.count; i++) {
+        scout_report *report = &search->reports.items[i];
+        report->walled_off = contrast_of(state, search, report) > 0 &&
+                             !lsw_rays_connect(&search->rays, report->brightest,
+                                               state->cells->cells.items[report->cell].lookout);
+    }
+}
+
 static void scout_near(const pool_searching *state, luminaire_search *search, uint64_t random)
 {
     lsw_photon_number number = {0, state->scouts, lsw_random(&random), &random};
@@ -178,6 +206,7 @@ static void scout_near(const pool_searching *state, luminaire_search *search, ui
         }
     }
     search->highest_threshold = usual_threshold(search);
+    find_walled_off(state, search);
 }
 
 /* The most lux that any of a cell's sites reflects from a distant luminaire, if it might matter. */
@@ -334,16 +363,6 @@ static void scout_distant(const pool_searching *state, luminaire_search *search,
     self.step = scout_around;
     self.count = search->reports.count;
     take_step(&self, &random);
-}
-
-static float contrast_of(const pool_searching *state, const luminaire_search *search,
-                         const scout_report *report)
-{
-    float size = state->cells->cells.items[report->cell].size;
-    float spread = (report->flux - STRAY_SCOUTS * report->largest_scout) / (size * size);
-    float lux = lsw_maxf(report->peak, spread);
-    float threshold = lsw_minf(search->thresholds[report->cell], search->highest_threshold);
-    return size > 0 && lux > threshold ? lsw_minf(lux / threshold, LARGEST_WEIGHT) : 0;
 }
 
 /* No importon may have met a face of a lamp's cup, though it reflects much. But most outlying spots

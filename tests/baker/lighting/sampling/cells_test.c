@@ -104,6 +104,33 @@ START_TEST(each_site_lies_in_the_leaf_of_its_own_cell)
 }
 END_TEST
 
+START_TEST(the_lit_outside_of_a_dark_cupboard_is_no_pool)
+{
+    test_scene scene = test_scene_new();
+    test_mesh mesh = {0};
+    test_mesh_room(&mesh, V3(-3, 0, -2), V3(3, 2.5, 2));
+    test_mesh_box(&mesh, V3(-1.01, 0, -1.01), V3(1.01, 1.01, 1.01));
+    test_mesh_room(&mesh, V3(-1, 0.01, -1), V3(1, 1, 1));
+    /* A shelf, which faces the same way as the top that the lamp lights. */
+    test_mesh_floor(&mesh, V3(0, 0.95, 0), 1.6F, 1.6F);
+    test_add_object(&scene, "Kitchen", &mesh, test_add_matte(&scene, lsw_grey(0.6F)));
+    test_add_lamp(&scene, "Lamp", V3(-2, 1.8, 0), 10);
+    test_lit_scene *lit = test_lit_scene_load(&scene, NULL);
+    lsw_bounce_cache cache = survey(lit, 200, 1);
+    uint32_t inside = 0;
+    for (const lsw_cell *cell = cache.cells.cells.items;
+         cell < cache.cells.cells.items + cache.cells.cells.count; cell++) {
+        if (cell->size > 0 && glms_vec3_max(glms_vec3_abs(cell->lookout)) < 1) {
+            inside++;
+            ck_assert_uint_eq(cell->pool, LSW_NONE);
+        }
+    }
+    ck_assert_uint_gt(inside, 100);
+    lsw_cache_free(&cache);
+    test_lit_scene_free(lit);
+}
+END_TEST
+
 START_TEST(the_suns_pools_are_the_same_on_any_number_of_threads)
 {
     test_scene scene = test_scene_new();
@@ -170,6 +197,7 @@ END_TEST
 
 TEST_SUITE(cells_test, nearly_every_hit_finds_a_cell_and_none_finds_one_behind_the_wall,
            each_site_lies_in_the_leaf_of_its_own_cell,
+           the_lit_outside_of_a_dark_cupboard_is_no_pool,
            the_suns_pools_are_the_same_on_any_number_of_threads,
            nodes_that_share_a_child_are_refused,
            the_number_of_cells_follows_the_receivers_and_not_the_terrain)
