@@ -1,6 +1,8 @@
 # Flags that can change a result belong here, where they enter the workers' versions. Without
 # contraction a sum gives the same bits wherever the compiler inlines it.
 add_project_arguments('-ffp-contract=off', '-fno-math-errno', language: 'c')
+# Vectors of eight go only to inlined functions, so it does not matter how a call would pass them.
+add_project_arguments('-Wno-psabi', language: 'c')
 
 # The part that liblightswarm holds too.
 common_core_sources = files(

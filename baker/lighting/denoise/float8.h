@@ -7,9 +7,6 @@
 #include "common/cpu.h"
 #include "common/vector.h"
 
-/* All of these are inlined, so it does not matter how a call would pass them. */
-#pragma GCC diagnostic ignored "-Wpsabi"
-
 enum {
     LSW_LANES = 8
 };

@@ -22,25 +22,35 @@ typedef struct sort_key {
 typedef struct tree_builder {
     lsw_point_tree *tree;
     const sort_key *keys; /* beside the points */
+    const float *sizes;   /* likewise */
     uint32_t *spare;
 } tree_builder;
 
+/* Half a key. Without AVX2, no wider vector stays in a register. */
+typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t mask4 __attribute__((vector_size(16)));
+
+static inline float4 select4(mask4 mask, float4 yes, float4 no)
+{
+    return (float4)((mask & (mask4)yes) | (~mask & (mask4)no));
+}
+
 static lsw_point_node enclose(const sort_key *keys, const uint32_t *points, uint32_t count)
 {
-    sort_key low = keys[points[0]];
-    sort_key high = low;
+    const float4 *key = (const float4 *)keys[points[0]].along;
+    float4 low[2] = {key[0], key[1]};
+    float4 high[2] = {key[0], key[1]};
     for (uint32_t i = 1; i < count; i++) {
-        const float *key = keys[points[i]].along;
-        for (size_t axis = 0; axis < LSW_LANES; axis++) {
-            low.along[axis] = lsw_minf(low.along[axis], key[axis]);
-            high.along[axis] = lsw_maxf(high.along[axis], key[axis]);
+        key = (const float4 *)keys[points[i]].along;
+#pragma GCC unroll 2
+        for (size_t half = 0; half < 2; half++) {
+            low[half] = select4(low[half] < key[half], low[half], key[half]);
+            high[half] = select4(high[half] > key[half], high[half], key[half]);
         }
     }
     lsw_point_node node = {.leaf = LSW_NONE};
-    for (size_t axis = 0; axis < LSW_LANES; axis++) {
-        node.low[axis] = low.along[axis];
-        node.high[axis] = high.along[axis];
-    }
+    memcpy(&node.low, low, sizeof low);
+    memcpy(&node.high, high, sizeof high);
     return node;
 }
 
@@ -77,24 +87,34 @@ static uint32_t partition(const tree_builder *work, uint32_t *points, uint32_t c
 
 static void sort_few(const tree_builder *work, uint32_t *points, uint32_t count, size_t axis)
 {
-    for (uint32_t i = 1; i < count; i++) {
-        uint32_t point = points[i];
-        float key = work->keys[point].along[axis];
-        uint32_t at = i;
-        for (; at > 0 && key < work->keys[points[at - 1]].along[axis]; at--) {
-            points[at] = points[at - 1];
-        }
-        points[at] = point;
+    float keys[FEW_POINTS];
+    int32_t ranks[FEW_POINTS] = {0};
+    for (uint32_t i = 0; i < FEW_POINTS; i++) {
+        keys[i] = i < count ? work->keys[points[i]].along[axis] : INFINITY;
     }
+    /* Counting takes more steps than moving, but eight at a time and without a branch. */
+    for (int32_t other = 0; other < (int32_t)count; other++) {
+        for (int32_t i = 0; i < FEW_POINTS; i++) {
+            ranks[i] += (keys[other] < keys[i]) | ((keys[other] == keys[i]) & (other < i));
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        work->spare[ranks[i]] = points[i];
+    }
+    memcpy(points, work->spare, count * sizeof *points);
 }
 
-static void add_leaf(lsw_point_tree *tree, const uint32_t *points, uint32_t count, uint32_t node)
+static void add_leaf(const tree_builder *work, const uint32_t *points, uint32_t count,
+                     uint32_t node)
 {
+    lsw_point_tree *tree = work->tree;
     lsw_point_leaf leaf = {.count = count, .node = node};
     for (uint32_t lane = 0; lane < LSW_LANES; lane++) {
         leaf.points[lane] = points[lane < count ? lane : 0];
-        lsw_set_lane(&leaf.positions, lane, tree->points[leaf.points[lane]].position);
-        lsw_set_lane(&leaf.normals, lane, tree->points[leaf.points[lane]].normal);
+        const float *key = work->keys[leaf.points[lane]].along;
+        lsw_set_lane(&leaf.positions, lane, lsw_vec3(key[0], key[1], key[2]));
+        key += FIRST_NORMAL_AXIS;
+        lsw_set_lane(&leaf.normals, lane, lsw_vec3(key[0], key[1], key[2]));
     }
     tree->nodes.items[node].leaf = (uint32_t)tree->leaves.count;
     LSW_PUSH(&tree->leaves, leaf);
@@ -107,9 +127,9 @@ static void add_node(const tree_builder *work, uint32_t *points, uint32_t count,
     lsw_point_node node = enclose(work->keys, points, count);
     LSW_PUSH(&tree->nodes, node);
     if (count <= LSW_LANES) {
-        add_leaf(tree, points, count, index);
+        add_leaf(work, points, count, index);
     } else {
-        size_t axis = widest_axis(&node, tree->points[points[0]].size);
+        size_t axis = widest_axis(&node, work->sizes[points[0]]);
         uint32_t below = 0;
         if (count <= FEW_POINTS && axis < FIRST_NORMAL_AXIS) {
             sort_few(work, points, count, axis);
@@ -132,16 +152,19 @@ lsw_point_tree lsw_point_tree_make(const lsw_filter_point *points, size_t first,
         return tree;
     }
     sort_key *keys = lsw_resize(NULL, end, sizeof *keys);
+    float *sizes = lsw_resize(NULL, end, sizeof *sizes);
     uint32_t *order = lsw_resize(NULL, end - first, 2 * sizeof *order);
     for (size_t i = first; i < end; i++) {
         vec3s at = points[i].position;
         vec3s normal = points[i].normal;
         keys[i] = (sort_key){{at.x, at.y, at.z, 0, normal.x, normal.y, normal.z, 0}};
+        sizes[i] = points[i].size;
         order[i - first] = (uint32_t)i;
     }
-    add_node(&(tree_builder){&tree, keys, order + (end - first)}, order, (uint32_t)(end - first),
-             0);
+    add_node(&(tree_builder){&tree, keys, sizes, order + (end - first)}, order,
+             (uint32_t)(end - first), 0);
     free(order);
+    free(sizes);
     free(keys);
     return tree;
 }
