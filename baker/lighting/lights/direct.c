@@ -5,6 +5,10 @@
 /* A lamp gets a stratum of its own from this share of all lamps' unshadowed light. */
 static const float OWN_SHARE = 0.02F;
 
+/* This share of the picks from a cut is spread evenly. Otherwise a floodlight behind a wall takes
+ * nearly all, and the rare pick of the room's own bulb is a firefly. */
+static const float EVEN_SHARE = 0.1F;
+
 /* Before any ray, a node of a cut counts as if this share of a ray had reached it. A node that is
  * seen only through a doorway may be missed by all, and must still be sampled. */
 static const float PRIOR_RAYS = 0.05F;
@@ -88,6 +92,10 @@ void lsw_direct_choose(lsw_direct *direct, const lsw_patch *patch, uint32_t cut_
     float least = others->cut.count <= own_limit ? 0 : OWN_SHARE * sum_importances(others);
     for (uint32_t own = 0; own < own_limit && promote_strongest(direct, least); own++) {
     }
+    float even = EVEN_SHARE * sum_importances(others) / (float)LSW_MAX(others->cut.count, 1);
+    for (uint32_t i = 0; i < others->cut.count; i++) {
+        others->cut.importances[i] += even;
+    }
     if (sum_importances(others) > 0) {
         LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_OTHERS});
     }
@@ -114,12 +122,12 @@ typedef struct drawn_light {
 } drawn_light;
 
 static uint32_t pick_item(const lsw_light_tree *tree, const lsw_light_picker *picker, float random,
-                          float *probability, drawn_light *drawn)
+                          float *probability, uint32_t *entry)
 {
     const lsw_light_cut *cut = &picker->cut;
-    drawn->entry = lsw_pick(picker->sums, cut->count, &random);
-    *probability = cut->importances[drawn->entry] / picker->sums[cut->count];
-    return lsw_light_tree_pick(tree, cut->nodes[drawn->entry], random, probability);
+    *entry = lsw_pick(picker->sums, cut->count, &random);
+    *probability = cut->importances[*entry] / picker->sums[cut->count];
+    return lsw_light_tree_pick(tree, cut->nodes[*entry], random, probability);
 }
 
 static bool draw_item(const lsw_direct *direct, uint32_t item, const lsw_sample_point *site,
@@ -157,6 +165,18 @@ static bool draw_sky(const lsw_direct *direct, const lsw_sample_point *site, vec
     return cosine > 0;
 }
 
+static bool draw_from_pool(const lsw_direct *direct, uint32_t pool, const lsw_sample_point *site,
+                           float random, drawn_light *drawn)
+{
+    const lsw_virtual_light *light =
+        lsw_pool_sample(direct->pools, pool, site->position, site->normal, random, &drawn->sample);
+    drawn->kind = LSW_SOURCE_BOUNCE;
+    drawn->luminaire = LSW_NONE;
+    drawn->reflections = light != NULL ? light->reflections : 0;
+    drawn->group = light != NULL ? light->group : 0;
+    return light != NULL;
+}
+
 static inline bool draw(const lsw_direct *direct, const lsw_stratum *stratum,
                         const lsw_sample_point *site, vec3s random, drawn_light *drawn)
 {
@@ -171,19 +191,13 @@ static inline bool draw(const lsw_direct *direct, const lsw_stratum *stratum,
         return draw_sky(direct, site, random, drawn);
     }
     if (stratum->kind == LSW_STRATUM_OTHERS) {
-        uint32_t item =
-            pick_item(&direct->lights->tree, &direct->others, random.x, &probability, drawn);
+        uint32_t item = pick_item(&direct->lights->tree, &direct->others, random.x, &probability,
+                                  &drawn->entry);
         found = draw_item(direct, item, site, square, drawn);
     } else {
-        uint32_t pool =
-            pick_item(&direct->pools->tree, &direct->pool_picker, random.x, &probability, drawn);
-        const lsw_virtual_light *light = lsw_pool_sample(direct->pools, pool, site->position,
-                                                         site->normal, random.y, &drawn->sample);
-        found = light != NULL;
-        drawn->kind = LSW_SOURCE_BOUNCE;
-        drawn->luminaire = LSW_NONE;
-        drawn->reflections = found ? light->reflections : 0;
-        drawn->group = found ? light->group : 0;
+        uint32_t pool = pick_item(&direct->pools->tree, &direct->pool_picker, random.x,
+                                  &probability, &drawn->entry);
+        found = draw_from_pool(direct, pool, site, random.y, drawn);
     }
     if (found) {
         drawn->sample.value = glms_vec3_scale(drawn->sample.value, 1 / probability);
@@ -248,52 +262,7 @@ void lsw_direct_learn(lsw_direct *direct, const lsw_receiver *receiver, uint32_t
     }
 }
 
-void lsw_direct_sample_weighted(lsw_direct *direct, size_t stratum, const lsw_receiver *receiver,
-                                uint32_t first, uint32_t end, const lsw_light_weight *weight,
-                                lsw_tally *tallies)
-{
-    const lsw_stratum *among = &direct->strata.items[stratum];
-    lsw_shift shift = lsw_receiver_shift(receiver, 1 + among->kind + 4 * (uint64_t)among->light);
-    for (uint32_t i = first, at = first % receiver->site_count; i < end; i++) {
-        lsw_sample_point *site = &receiver->sites[at];
-        at = at + 1 < receiver->site_count ? at + 1 : 0;
-        drawn_light drawn;
-        if (!draw(direct, among, site, lsw_kronecker_at(i, shift), &drawn) ||
-            drawn.reflections > weight->reflections) {
-            continue;
-        }
-        vec3s value = glms_vec3_mul(drawn.sample.value, weight->factor);
-        if (weight->pooled < 1 &&
-            (drawn.luminaire == LSW_NONE || direct->pools->pooled.items[drawn.luminaire])) {
-            if (weight->pooled == 0) {
-                continue;
-            }
-            value = glms_vec3_scale(value, weight->pooled);
-        }
-        direct->claims[direct->waiting] = (struct lsw_claim){
-            value, tallies + (size_t)drawn.reflections * weight->tally_step + drawn.group,
-            receiver->trail, drawn.kind == LSW_SOURCE_LIGHT ? drawn.luminaire : LSW_NONE,
-            drawn.kind};
-        lsw_sample_point_shadow_ray(direct->rays, site, drawn.sample.toward, drawn.sample.distance,
-                                    &direct->queue[direct->waiting++]);
-        if (direct->waiting == LSW_SHADOW_QUEUE) {
-            lsw_direct_flush(direct);
-        }
-    }
-}
-
-void lsw_direct_sample(lsw_direct *direct, size_t stratum, const lsw_receiver *receiver,
-                       uint32_t count, lsw_tally *tallies)
-{
-    static const lsw_light_weight whole = {{{1, 1, 1}}, 1, UINT32_MAX, 0};
-    uint32_t first = tallies->count;
-    for (uint32_t g = 0; g < lsw_direct_group_count(direct); g++) {
-        tallies[g].count = first + count;
-    }
-    lsw_direct_sample_weighted(direct, stratum, receiver, first, first + count, &whole, tallies);
-}
-
-void lsw_direct_flush(lsw_direct *direct)
+static void trace_queue(lsw_direct *direct)
 {
     vec3s passed[LSW_SHADOW_QUEUE];
     lsw_rays_transmit(direct->rays, direct->queue, direct->waiting, passed);
@@ -316,6 +285,87 @@ void lsw_direct_flush(lsw_direct *direct)
         }
     }
     direct->waiting = 0;
+}
+
+static inline void queue_ray(lsw_direct *direct, lsw_sample_point *site, const drawn_light *drawn,
+                             const lsw_light_weight *weight, lsw_tally *tallies,
+                             lsw_debug_paths *trail)
+{
+    if (drawn->reflections > weight->reflections) {
+        return;
+    }
+    vec3s value = glms_vec3_mul(drawn->sample.value, weight->factor);
+    if (weight->pooled < 1 &&
+        (drawn->luminaire == LSW_NONE || direct->pools->pooled.items[drawn->luminaire])) {
+        if (weight->pooled == 0) {
+            return;
+        }
+        value = glms_vec3_scale(value, weight->pooled);
+    }
+    direct->claims[direct->waiting] = (struct lsw_claim){
+        value, tallies + (size_t)drawn->reflections * weight->tally_step + drawn->group, trail,
+        drawn->kind == LSW_SOURCE_LIGHT ? drawn->luminaire : LSW_NONE, drawn->kind};
+    lsw_sample_point_shadow_ray(direct->rays, site, drawn->sample.toward, drawn->sample.distance,
+                                &direct->queue[direct->waiting++]);
+    if (direct->waiting == LSW_SHADOW_QUEUE) {
+        trace_queue(direct);
+    }
+}
+
+static void queue_pool_draws(lsw_direct *direct)
+{
+    for (struct lsw_pool_draw *at = direct->draws; at < direct->draws + direct->fetching; at++) {
+        drawn_light drawn;
+        if (draw_from_pool(direct, at->pool, at->site, at->random, &drawn)) {
+            drawn.sample.value = glms_vec3_scale(drawn.sample.value, 1 / at->probability);
+            queue_ray(direct, at->site, &drawn, &at->weight, at->tallies, at->trail);
+        }
+    }
+    direct->fetching = 0;
+}
+
+void lsw_direct_sample_weighted(lsw_direct *direct, size_t stratum, const lsw_receiver *receiver,
+                                uint32_t first, uint32_t end, const lsw_light_weight *weight,
+                                lsw_tally *tallies)
+{
+    const lsw_stratum *among = &direct->strata.items[stratum];
+    lsw_shift shift = lsw_receiver_shift(receiver, 1 + among->kind + 4 * (uint64_t)among->light);
+    for (uint32_t i = first, at = first % receiver->site_count; i < end; i++) {
+        lsw_sample_point *site = &receiver->sites[at];
+        at = at + 1 < receiver->site_count ? at + 1 : 0;
+        vec3s random = lsw_kronecker_at(i, shift);
+        drawn_light drawn;
+        if (among->kind == LSW_STRATUM_POOLS) {
+            float probability = 1;
+            uint32_t pool = pick_item(&direct->pools->tree, &direct->pool_picker, random.x,
+                                      &probability, &drawn.entry);
+            lsw_pool_prefetch(direct->pools, pool, random.y);
+            direct->draws[direct->fetching++] = (struct lsw_pool_draw){
+                pool, probability, random.y, site, *weight, tallies, receiver->trail};
+        } else if (draw(direct, among, site, random, &drawn)) {
+            queue_ray(direct, site, &drawn, weight, tallies, receiver->trail);
+        }
+        if (direct->fetching == LSW_SHADOW_QUEUE) {
+            queue_pool_draws(direct);
+        }
+    }
+}
+
+void lsw_direct_sample(lsw_direct *direct, size_t stratum, const lsw_receiver *receiver,
+                       uint32_t count, lsw_tally *tallies)
+{
+    static const lsw_light_weight whole = {{{1, 1, 1}}, 1, UINT32_MAX, 0};
+    uint32_t first = tallies->count;
+    for (uint32_t g = 0; g < lsw_direct_group_count(direct); g++) {
+        tallies[g].count = first + count;
+    }
+    lsw_direct_sample_weighted(direct, stratum, receiver, first, first + count, &whole, tallies);
+}
+
+void lsw_direct_flush(lsw_direct *direct)
+{
+    queue_pool_draws(direct);
+    trace_queue(direct);
 }
 
 void lsw_direct_free(lsw_direct *direct)

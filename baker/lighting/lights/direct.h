@@ -111,6 +111,16 @@ typedef struct lsw_direct {
         uint32_t light;
         lsw_source_kind kind;
     } claims[LSW_SHADOW_QUEUE];
+    /* Samples of pools, which wait for their virtual lights to arrive from memory. */
+    size_t fetching;
+    struct lsw_pool_draw {
+        uint32_t pool;
+        float probability, random;
+        lsw_sample_point *site;
+        lsw_light_weight weight;
+        lsw_tally *tallies;
+        lsw_debug_paths *trail;
+    } draws[LSW_SHADOW_QUEUE];
 } lsw_direct;
 
 static inline uint32_t lsw_direct_group_count(const lsw_direct *direct)
@@ -129,7 +139,8 @@ void lsw_direct_choose_pools(lsw_direct *direct, const lsw_patch *patch, uint32_
  * to find which of them the receiver sees, and then samples the others less. */
 void lsw_direct_learn(lsw_direct *direct, const lsw_receiver *receiver, uint32_t count);
 
-/** Continues a stratum's sequence by `count` samples; `tallies` are whole after the next flush. */
+/** Continues a stratum's sequence by `count` samples; the sites must last until the next flush,
+ * after which `tallies` are whole. */
 void lsw_direct_sample(lsw_direct *direct, size_t stratum, const lsw_receiver *receiver,
                        uint32_t count, lsw_tally *tallies);
 

@@ -46,6 +46,16 @@ static inline float lsw_pool_far_share(const lsw_pool *pool, float distance2)
 /** Makes the pools ready for sampling. */
 void lsw_pools_index(lsw_pools *pools);
 
+/** Starts to fetch from memory what lsw_pool_sample will read for these arguments. */
+static inline void lsw_pool_prefetch(const lsw_pools *pools, uint32_t pool, float random)
+{
+    const lsw_pool *among = &pools->pools.items[pool];
+    const lsw_virtual_light *light =
+        &pools->lights.items[among->first + (uint32_t)((double)random * among->count)];
+    __builtin_prefetch(light);
+    __builtin_prefetch(&light->alias);
+}
+
 /** Returns the virtual light that was sampled, or NULL if it brings nothing. */
 const lsw_virtual_light *lsw_pool_sample(const lsw_pools *pools, uint32_t pool, vec3s point,
                                          vec3s normal, float random, lsw_light_sample *sample);
