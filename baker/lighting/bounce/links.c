@@ -71,13 +71,13 @@ static void trace_paths(cell_linking *state, const lsw_receiver *receiver, uint3
         lsw_lookup lookups[LSW_RAY_BATCH] = {{0}};
         lsw_rays_follow_many(tracer->direct.rays, batch, count, &tracer->random, hits);
         if (tracer->bounces > 0) {
-            lsw_gather_path_look_up(tracer, batch, hits, count, lookups);
+            lsw_gather_path_look_up(tracer, batch, hits, NULL, count, lookups);
         }
         for (uint32_t i = 0; i < count; i++) {
             lsw_tally *own = &state->own[lsw_hit_group(tracer->direct.rays->geometry, &hits[i])];
             own->sum = glms_vec3_add(
                 own->sum, lsw_gather_path_seen(tracer, &batch[i], &hits[i], cosines[i], pooled));
-            lsw_gather_path path = {batch[i], hits[i], lookups[i], lsw_grey(1), pooled, 0};
+            lsw_gather_path path = {batch[i], hits[i], lookups[i], lsw_grey(1), pooled, 0, 0};
             if (lsw_gather_path_follow(tracer, &path, state->own)) {
                 add_link(state, &path);
             }

@@ -13,18 +13,18 @@ enum {
 static const float BRIGHTEST_TRUSTED = 8;
 static const float DARKEST_TRUSTED = 0.02F;
 
-static bool is_trusted(const lsw_path_tracer *tracer, const lsw_cell_light *light)
+static bool is_trusted(const lsw_cell_light *light, const float *levels, uint32_t group_count)
 {
     bool trusted = true;
-    for (uint32_t g = 0; g < tracer->cache->group_count; g++) {
-        trusted &= (light[g].brightest <= BRIGHTEST_TRUSTED * tracer->levels[g]) &
-                   (light[g].brightest >= DARKEST_TRUSTED * tracer->levels[g]);
+    for (uint32_t g = 0; g < group_count; g++) {
+        trusted &= (light[g].brightest <= BRIGHTEST_TRUSTED * levels[g]) &
+                   (light[g].brightest >= DARKEST_TRUSTED * levels[g]);
     }
     return trusted;
 }
 
 void lsw_gather_path_look_up(lsw_path_tracer *tracer, const lsw_ray *batch, const lsw_hit *hits,
-                             size_t count, lsw_lookup *lookups)
+                             const float *const *levels, size_t count, lsw_lookup *lookups)
 {
     const lsw_bounce_cache *cache = tracer->cache;
     if (cache == NULL) {
@@ -53,7 +53,8 @@ void lsw_gather_path_look_up(lsw_path_tracer *tracer, const lsw_ray *batch, cons
         vec3s lookout = solved ? light->lookout : cache->cells.cells.items[found[i]].lookout;
         float size = solved ? light->size : cache->cells.cells.items[found[i]].size;
         lookups[i].stands = lsw_cell_is_close(lookout, size, point);
-        if (lookups[i].stands && !(solved && is_trusted(tracer, light))) {
+        const float *own = levels != NULL ? levels[i] : tracer->levels;
+        if (lookups[i].stands && !(solved && is_trusted(light, own, cache->group_count))) {
             sightlines[doubted_count] =
                 lsw_cell_sightline(lookout, size, point, batch[i].direction, hits[i].distance);
             doubted[doubted_count++] = (uint8_t)i;
@@ -81,7 +82,7 @@ void lsw_gather_path_levels(const lsw_path_tracer *tracer, const lsw_sample_poin
     }
     lsw_path_tracer doubting = {.direct.rays = tracer->direct.rays, .cache = tracer->cache};
     lsw_lookup lookups[LSW_RAY_BATCH];
-    lsw_gather_path_look_up(&doubting, arrivals, hits, count, lookups);
+    lsw_gather_path_look_up(&doubting, arrivals, hits, NULL, count, lookups);
     for (size_t i = 0; i < count; i++) {
         for (uint32_t g = 0; g < lsw_direct_group_count(&tracer->direct); g++) {
             levels[i][g] =
@@ -146,9 +147,10 @@ static void scatter(lsw_path_tracer *tracer, lsw_gather_path *path, lsw_sample_p
     vec3s seen = lsw_gather_path_seen(tracer, &path->ray, &path->hit,
                                       glms_vec3_dot(direction, site->normal), path->pooled);
     tally += lsw_hit_group(direct->rays->geometry, &path->hit);
-    tally->sum = glms_vec3_add(tally->sum, glms_vec3_mul(path->weight, seen));
+    path->length += path->hit.distance;
+    lsw_tally_add(tally, glms_vec3_mul(path->weight, seen), direction, path->length);
     if (path->reflections < tracer->bounces) {
-        lsw_gather_path_look_up(tracer, &path->ray, &path->hit, 1, &path->lookup);
+        lsw_gather_path_look_up(tracer, &path->ray, &path->hit, NULL, 1, &path->lookup);
     }
 }
 
@@ -206,24 +208,27 @@ bool lsw_gather_path_follow(lsw_path_tracer *tracer, lsw_gather_path *path, lsw_
     return false;
 }
 
-void lsw_gather_path_reflected_slowly(lsw_path_tracer *tracer, const lsw_ray *ray,
-                                      const lsw_hit *hit, lsw_lookup lookup, vec3s *radiance)
+float lsw_gather_path_reflected_slowly(lsw_path_tracer *tracer, const lsw_ray *ray,
+                                       const lsw_hit *hit, lsw_lookup lookup, vec3s *radiance)
 {
     uint32_t group_count = lsw_direct_group_count(&tracer->direct);
-    lsw_gather_path path = {*ray, *hit, lookup, lsw_grey(1), 1, 0};
+    lsw_gather_path path = {*ray, *hit, lookup, lsw_grey(1), 1, 0, 0};
     lsw_tally tallies[LSW_MAX_LIGHT_GROUPS];
     memset(tallies, 0, group_count * sizeof *tallies);
     bool cached = lsw_gather_path_follow(tracer, &path, tallies);
+    const lsw_tally *brightest = tallies;
     for (uint32_t g = 0; g < group_count; g++) {
-        vec3s sum = tallies[g].sum;
         if (cached) {
             const lsw_cell_light *light = &lsw_cache_light(tracer->cache, path.lookup.cell)[g];
             vec3s rest = glms_vec3_mul(path.weight,
                                        light->irradiance[level_after(tracer, path.reflections)]);
-            sum = lsw_add_scaled(sum, rest, 1 / LSW_PI);
+            lsw_tally_add(&tallies[g], glms_vec3_scale(rest, 1 / LSW_PI), ray->direction,
+                          path.length);
         }
-        radiance[g] = glms_vec3_add(radiance[g], sum);
+        radiance[g] = glms_vec3_add(radiance[g], tallies[g].sum);
+        brightest = tallies[g].peak > brightest->peak ? &tallies[g] : brightest;
     }
+    return brightest->peak_distance;
 }
 
 void lsw_gather_path_measure(lsw_path_tracer *tracer, lsw_sample_point *site, float *levels)

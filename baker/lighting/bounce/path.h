@@ -42,9 +42,10 @@ typedef struct lsw_lookup {
     bool stands; /* the cell's light is that of the hit */
 } lsw_lookup;
 
-/** For up to LSW_RAY_BATCH hits. */
+/** For up to LSW_RAY_BATCH hits. `levels` has those of each ray's receiver, or is NULL if all have
+ * the tracer's. */
 void lsw_gather_path_look_up(lsw_path_tracer *tracer, const lsw_ray *batch, const lsw_hit *hits,
-                             size_t count, lsw_lookup *lookups);
+                             const float *const *levels, size_t count, lsw_lookup *lookups);
 
 /** The luminance of each group that a solved cache has at each of up to LSW_RAY_BATCH points, or 0
  * where it has none. It is rough, but comes from the right side of every wall, and from no
@@ -60,6 +61,7 @@ typedef struct lsw_gather_path {
     vec3s weight;         /* on the radiance that comes back along the ray */
     float pooled;         /* the share of photon-borne light that the ray's origin counts */
     uint32_t reflections; /* so far */
+    float length;         /* metres, from its first hit */
 } lsw_gather_path;
 
 /** Adds to `tallies` the radiance that the path brings back, beyond what its first hit emits. If it
@@ -71,8 +73,8 @@ bool lsw_gather_path_follow(lsw_path_tracer *tracer, lsw_gather_path *path, lsw_
 vec3s lsw_gather_path_seen(const lsw_path_tracer *tracer, const lsw_ray *ray, const lsw_hit *hit,
                            float cosine, float pooled);
 
-void lsw_gather_path_reflected_slowly(lsw_path_tracer *tracer, const lsw_ray *ray,
-                                      const lsw_hit *hit, lsw_lookup lookup, vec3s *radiance);
+float lsw_gather_path_reflected_slowly(lsw_path_tracer *tracer, const lsw_ray *ray,
+                                       const lsw_hit *hit, lsw_lookup lookup, vec3s *radiance);
 
 /** True if a solved cache has all there is to know of a receiver's first hit. */
 static inline bool lsw_gather_path_is_cached(const lsw_path_tracer *tracer, const lsw_hit *hit,
@@ -82,9 +84,11 @@ static inline bool lsw_gather_path_is_cached(const lsw_path_tracer *tracer, cons
 }
 
 /** Adds to each group's `radiance` what a receiver's first hit reflects, less what virtual lights
- * deliver. The cache must be solved, if there is one. */
-static inline void lsw_gather_path_reflected(lsw_path_tracer *tracer, const lsw_ray *ray,
-                                             const lsw_hit *hit, lsw_lookup lookup, vec3s *radiance)
+ * deliver. The cache must be solved, if there is one. Returns about how far most of that light had
+ * come to the hit. */
+static inline float lsw_gather_path_reflected(lsw_path_tracer *tracer, const lsw_ray *ray,
+                                              const lsw_hit *hit, lsw_lookup lookup,
+                                              vec3s *radiance)
 {
     if (lsw_gather_path_is_cached(tracer, hit, lookup)) {
         vec3s albedo =
@@ -95,9 +99,9 @@ static inline void lsw_gather_path_reflected(lsw_path_tracer *tracer, const lsw_
                 radiance[g],
                 glms_vec3_mul(albedo, glms_vec3_scale(light[g].irradiance[0], 1 / LSW_PI)));
         }
-    } else if (hit->shines) {
-        lsw_gather_path_reflected_slowly(tracer, ray, hit, lookup, radiance);
+        return 0;
     }
+    return hit->shines ? lsw_gather_path_reflected_slowly(tracer, ray, hit, lookup, radiance) : 0;
 }
 
 /** Adds to each group's level one path's estimate of its luminance at a point, for a tracer without

@@ -23,6 +23,9 @@ static const float NEAR_SIZES = 0.15F;
 static const float NEAR_SIZES_PER_ERROR = 0.5F;
 static const float MOST_NEAR_SIZES = 3;
 
+/* With fewer rays to a site than this, a bake is noisy enough to hide some of that error. */
+static const float SMOOTH_RAYS = 6;
+
 typedef int32_t solve_weights __attribute__((vector_size(4 * sizeof(int32_t))));
 
 typedef struct share_solving {
@@ -153,7 +156,8 @@ static float typical_luminance(const lsw_lanes *irradiance, size_t count)
 }
 
 /* Gives a cell all that does not differ between groups, once each has its irradiance. */
-static void finish_cell(lsw_bounce_cache *cache, size_t index, const lsw_linked_light *linked)
+static void finish_cell(lsw_bounce_cache *cache, size_t index, uint32_t ray_count,
+                        const lsw_linked_light *linked)
 {
     lsw_cell *cell = &cache->cells.cells.items[index];
     lsw_cell_light *light = &cache->light.items[index * cache->group_count];
@@ -167,6 +171,7 @@ static void finish_cell(lsw_bounce_cache *cache, size_t index, const lsw_linked_
                                     (lsw_group_backdrop(levels, cache->group_count, g) + FLT_MIN));
     }
     float near = cell->size * lsw_minf(NEAR_SIZES + NEAR_SIZES_PER_ERROR * error, MOST_NEAR_SIZES);
+    near *= lsw_minf((float)ray_count / (SMOOTH_RAYS * (float)LSW_MAX(cell->site_count, 1)), 1);
     if (cell->pool != LSW_NONE) {
         near = lsw_maxf(near, cache->pools.pools.items[cell->pool].near_field);
     }
@@ -245,7 +250,7 @@ lsw_status lsw_cache_solve(const lsw_cache_links *shares, size_t share_count, ui
     }
     for (size_t i = 0; i < share_count; i++) {
         for (size_t k = 0; k < shares[i].cells.count; k++) {
-            finish_cell(cache, state.shares[i].first_cell + k,
+            finish_cell(cache, state.shares[i].first_cell + k, shares[i].cells.items[k].ray_count,
                         &shares[i].light.items[k * cache->group_count]);
         }
     }

@@ -3,18 +3,34 @@
 
 #include "baker/lighting/gather/budget.h"
 
+#include "baker/lighting/lights/tree.h"
 #include "baker/lighting/texels/clusters.h"
 #include "common/memory.h"
 
 /* A budget, as a share of the job's samples, is the relative noise of one sample times a gain. */
 static const float GATHER_GAIN = 1.6F;
-static const float SHADOW_GAIN = 1.5F;
-static const float FILTERED_SOFT_GAIN = 2.5F;
-static const float FILTERED_SHARP_GAIN = 6; /* the filter leaves hard shadows as they are */
+
+/* What differs when the results will be denoised. */
+typedef struct budget_rules {
+    float soft_gain, sharp_gain; /* the filter leaves hard shadows as they are */
+    float least_gather;          /* of the job's samples, so that one stray ray does not show */
+    /* In the open the filter pools many texels. Near other surfaces it cannot, so a texel gets this
+     * share more for each unit of nearness. */
+    float near_share;
+    /* Shadows need be found no more finely than the noise beside them, which the filter halves. */
+    uint32_t fineness;
+} budget_rules;
+
+static const budget_rules RULES[2] = {
+    [false] = {.soft_gain = 1.5F, .sharp_gain = 1.5F, .least_gather = 0.25F, .fineness = 1},
+    [true] = {.soft_gain = 2.5F,
+              .sharp_gain = 6,
+              .least_gather = 0.125F,
+              .near_share = 0.6F,
+              .fineness = 2},
+};
 
 /* Shares of the job's samples. */
-static const float LEAST_GATHER = 0.25F; /* so that one stray ray does not show */
-static const float LEAST_FILTERED_GATHER = 0.125F;
 static const float MOST_GATHER = 2;
 static const float MOST_SHADOW = 4;
 /* Shares of the fineness. */
@@ -28,21 +44,17 @@ static const float FEWEST_GATHER_RAYS = 4;
 static const float FEWEST_SOFT_RAYS = 2;
 static const float MOST_LEARNING_RAYS = 256;
 
-/* In the open, light changes slowly and the filter pools many texels. Near other surfaces it
- * cannot, so rays move there: a texel gets the first share, and the second for each unit of
- * nearness. */
-static const float OPEN_SHARE = 1;
-static const float NEAR_SHARE = 0.6F;
+/* Nodes. A cut that is finer than a cluster's rays costs more than it tells. */
+static const float COARSEST_CUT = 16;
 
 static uint32_t rays_for(uint32_t samples, float share, float fewest)
 {
     return (uint32_t)lsw_maxf(ceilf((float)samples * share), fewest);
 }
 
-/* Shadows need be found no more finely than the noise beside them, which the filter halves. */
 static uint32_t fineness(lsw_budget budget)
 {
-    return budget.filtered ? 2 * budget.samples : budget.samples;
+    return RULES[budget.filtered].fineness * budget.samples;
 }
 
 static uint32_t power_of_two_from(uint32_t count)
@@ -54,7 +66,16 @@ static uint32_t power_of_two_from(uint32_t count)
 uint32_t lsw_budget_sites(lsw_budget budget)
 {
     uint32_t samples = fineness(budget);
-    return samples >= 256 ? LSW_MAX_SITES : samples >= 64 ? 32 : samples >= 32 ? 16 : 8;
+    return samples >= 256  ? LSW_MAX_SITES
+           : samples >= 64 ? 32
+           : samples >= 32 ? 16
+           : samples >= 16 ? 8
+                           : 4;
+}
+
+uint32_t lsw_budget_pool_cut(lsw_budget budget)
+{
+    return LSW_MIN(rays_for(fineness(budget), 1, COARSEST_CUT), LSW_MAX_CUT);
 }
 
 uint32_t lsw_budget_learning(lsw_budget budget, uint32_t texel_count)
@@ -77,19 +98,19 @@ uint32_t lsw_budget_first_shadow_rays(lsw_budget budget, bool sharp)
 
 uint32_t lsw_budget_shadow_rays(lsw_budget budget, bool sharp, float noise)
 {
-    float gain = !budget.filtered ? SHADOW_GAIN : sharp ? FILTERED_SHARP_GAIN : FILTERED_SOFT_GAIN;
-    uint32_t rays = rays_for(budget.samples, lsw_minf(gain * noise, MOST_SHADOW), 0);
+    const budget_rules *rules = &RULES[budget.filtered];
+    float share = lsw_minf((sharp ? rules->sharp_gain : rules->soft_gain) * noise, MOST_SHADOW);
+    uint32_t rays = rays_for(budget.samples, share, 0);
     return sharp ? fitted_to_sites(budget, rays) : rays;
 }
 
 uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook)
 {
+    const budget_rules *rules = &RULES[budget.filtered];
     /* The noise is an estimate itself, so the budget follows it only three quarters of the way. */
     float root = sqrtf(GATHER_GAIN * outlook.noise);
-    float share = outlook.prominence * root * sqrtf(root / outlook.cost);
-    if (budget.filtered) {
-        share *= OPEN_SHARE + NEAR_SHARE * outlook.nearness;
-    }
-    float least = budget.filtered ? LEAST_FILTERED_GATHER : LEAST_GATHER;
-    return rays_for(budget.samples, lsw_clampf(share, least, MOST_GATHER), FEWEST_GATHER_RAYS);
+    float share = outlook.prominence * root * sqrtf(root / outlook.cost) *
+                  (1 + rules->near_share * outlook.nearness);
+    return rays_for(budget.samples, lsw_clampf(share, rules->least_gather, MOST_GATHER),
+                    FEWEST_GATHER_RAYS);
 }

@@ -16,6 +16,9 @@ typedef struct lsw_budget {
 /** The sample points in a texel: a power of two. */
 uint32_t lsw_budget_sites(lsw_budget budget);
 
+/** The most nodes in a cluster's cut through the pools. */
+uint32_t lsw_budget_pool_cut(lsw_budget budget);
+
 /** For a cluster of so many texels, the rays that learn which of many lights it sees. */
 uint32_t lsw_budget_learning(lsw_budget budget, uint32_t texel_count);
 

@@ -68,7 +68,7 @@ static float direct_level(const lsw_cluster *cluster, uint32_t member, uint32_t 
 static void choose_strata(lsw_cluster *cluster, const lsw_patch *patch, const lsw_receiver *all)
 {
     lsw_direct_choose(&cluster->direct, patch, LSW_MAX_CUT, LSW_MAX_OWN_STRATA);
-    lsw_direct_choose_pools(&cluster->direct, patch, LSW_MAX_CUT);
+    lsw_direct_choose_pools(&cluster->direct, patch, lsw_budget_pool_cut(cluster->budget));
     lsw_direct_learn(&cluster->direct, all, lsw_budget_learning(cluster->budget, cluster->count));
     size_t each = cluster->direct.strata.count * cluster->group_count;
     cluster->tallies.items = lsw_grow(cluster->tallies.items, &cluster->tallies.capacity,
@@ -154,46 +154,57 @@ static uint32_t member_for(uint32_t turn)
 }
 
 /* `cached` is the light of each group that the cache has at the member. */
-static void gather_member(lsw_cluster *cluster, uint32_t index, const float *cached)
+static lsw_hemisphere plan_hemisphere(lsw_cluster *cluster, uint32_t index, const float *cached)
 {
     lsw_cluster_texel *member = &cluster->members[index];
-    float *levels = cluster->path.levels;
+    lsw_hemisphere hemisphere = {.receiver = &member->receiver, .gathered = &member->gathered};
     float direct[LSW_MAX_LIGHT_GROUPS];
-    float total = FLT_MIN;
     for (uint32_t g = 0; g < cluster->group_count; g++) {
         direct[g] = direct_level(cluster, index, g);
-        levels[g] = lsw_maxf(cached[g], direct[g]);
-        total += levels[g];
+        hemisphere.levels[g] = lsw_maxf(cached[g], direct[g]);
     }
-    lsw_hemisphere hemisphere = {.path = &cluster->path, &cluster->guide, cluster->texel_size};
-    for (uint32_t g = 0; g < cluster->group_count; g++) {
-        hemisphere.emphases[g] =
-            total / (lsw_group_backdrop(levels, cluster->group_count, g) + FLT_MIN);
-    }
-    uint32_t count = gather_rays_for(cluster, member, direct);
-    uint64_t traced = cluster->direct.rays->count;
-    lsw_hemisphere_gather(&hemisphere, &member->receiver, count, &member->gathered);
-    lsw_gather_history *seen = &cluster->history;
-    seen->rays += (float)count;
-    seen->texels += 1;
-    seen->nearness += member->gathered.nearness;
-    seen->cost += (float)(cluster->direct.rays->count - traced) / (float)count;
-    for (uint32_t g = 0; g < cluster->group_count; g++) {
-        seen->variances[g] += member->gathered.variances[g];
-        seen->levels[g] += lsw_luminance(lsw_tally_mean(&member->gathered.tallies[g]));
-    }
+    hemisphere.ray_count = gather_rays_for(cluster, member, direct);
+    return hemisphere;
 }
 
+/* Gathers some members together, and adds them to the history. */
+static void gather_round(lsw_cluster *cluster, const lsw_hemisphere *round, size_t count)
+{
+    lsw_hemisphere_work work = {.path = &cluster->path, &cluster->guide, cluster->texel_size};
+    for (uint32_t g = 0; g < cluster->group_count; g++) {
+        work.darknesses[g] = lsw_cluster_darkness(cluster, g);
+    }
+    uint64_t traced = cluster->direct.rays->count;
+    lsw_hemispheres_gather(&work, round, count);
+    lsw_gather_history *seen = &cluster->history;
+    float rays = 0;
+    for (const lsw_hemisphere *done = round; done < round + count; done++) {
+        rays += (float)done->ray_count;
+        seen->nearness += done->gathered->nearness;
+        for (uint32_t g = 0; g < cluster->group_count; g++) {
+            seen->variances[g] += done->gathered->variances[g];
+            seen->levels[g] += lsw_luminance(lsw_tally_mean(&done->gathered->tallies[g]));
+        }
+    }
+    seen->rays += rays;
+    seen->texels += (float)count;
+    seen->cost += (float)count * (float)(cluster->direct.rays->count - traced) / rays;
+}
+
+/* A round ends when the guide is due to learn from it, or when it would double the history from
+ * which its budgets were judged. */
 static void gather_all(lsw_cluster *cluster)
 {
-    lsw_sample_point points[LSW_MAX_CLUSTER] = {0};
+    lsw_sample_point points[LSW_MAX_CLUSTER];
     float cached[LSW_MAX_CLUSTER][LSW_MAX_LIGHT_GROUPS];
     for (uint32_t i = 0; i < cluster->count; i++) {
         points[i] = cluster->members[i].receiver.sites[0];
     }
     lsw_gather_path_levels(&cluster->path, points, cluster->count, cached);
-    lsw_gather_history *seen = &cluster->history;
-    float guided_by = seen->rays;
+    const lsw_gather_history *seen = &cluster->history;
+    lsw_hemisphere round[LSW_MAX_CLUSTER];
+    size_t count = 0;
+    float rays_to_update = FEWEST_GUIDE_RAYS + GUIDE_STEP * seen->rays;
     for (uint32_t turn = 0; turn < LSW_MAX_CLUSTER; turn++) {
         uint32_t i = member_for(turn);
         if (i >= cluster->count) {
@@ -205,11 +216,19 @@ static void gather_all(lsw_cluster *cluster)
             member->gathered = (lsw_gathered){.tallies[0].count = 1, .nearness = 1};
             continue;
         }
-        gather_member(cluster, i, cached[i]);
-        if (seen->rays - guided_by >= FEWEST_GUIDE_RAYS + GUIDE_STEP * guided_by) {
-            lsw_guide_update(&cluster->guide);
-            guided_by = seen->rays;
+        round[count] = plan_hemisphere(cluster, i, cached[i]);
+        rays_to_update -= (float)round[count++].ray_count;
+        if (rays_to_update <= 0 || (float)count >= seen->texels) {
+            gather_round(cluster, round, count);
+            count = 0;
         }
+        if (rays_to_update <= 0) {
+            lsw_guide_update(&cluster->guide);
+            rays_to_update = FEWEST_GUIDE_RAYS + GUIDE_STEP * seen->rays;
+        }
+    }
+    if (count > 0) {
+        gather_round(cluster, round, count);
     }
 }
 

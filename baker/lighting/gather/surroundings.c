@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "baker/lighting/denoise/float8.h"
 #include "baker/lighting/gather/hot_spots.h"
 #include "baker/lighting/trace/sampling.h"
 
-/* The neighbours of a texel whose horizons are all this far need none of their own. Two of them on
- * either side of a wall are further apart than the filter's widest radius. */
-static const float OPEN_TEXELS = 6;
+/* A texel's horizons also serve those around it, as far as this share of the way to the nearest
+ * horizon, and so many texels. */
+static const float HEIR_SHARE = 0.7F;
+static const float FARTHEST_HEIR = 2.9F;
 
 /* In texels across the plane, and between unit normals. */
 static const float SAME_PLANE = 0.05F;
@@ -62,45 +64,87 @@ static const lsw_sample_point *locate(const lsw_receiver *receiver, lsw_texel_gu
     return central;
 }
 
-static void measure_horizons(lsw_rays *rays, const lsw_sample_point *central, float texel_size,
-                             lsw_texel_guide *guide)
+/* The polygon that the ends of a texel's horizons span, in texels along `frame`. */
+typedef struct free_polygon {
+    lsw_frame frame;
+    vec2s corners[LSW_HORIZONS];
+    float clear; /* the nearest of them */
+} free_polygon;
+
+static vec2s horizon_direction(size_t i)
+{
+    static const float diagonal = 0.70710678F;
+    static const float cosines[LSW_HORIZONS] = {1,  diagonal,  0, -diagonal,
+                                                -1, -diagonal, 0, diagonal};
+    return lsw_vec2(cosines[i], cosines[(i + 6) % LSW_HORIZONS]);
+}
+
+static uint8_t horizon_code(float texels)
+{
+    return (uint8_t)lsw_minf(texels * (UINT8_MAX / LSW_HORIZON_REACH), UINT8_MAX);
+}
+
+static free_polygon measure_horizons(lsw_rays *rays, const lsw_sample_point *central,
+                                     float texel_size, lsw_texel_guide *guide)
 {
     if (!lsw_rays_connect(rays, central->position, guide->position)) {
         guide->position = central->position;
     }
-    lsw_frame frame = lsw_frame_around(guide->normal);
+    free_polygon polygon = {.frame = lsw_frame_around(guide->normal), .clear = INFINITY};
     lsw_ray fan[LSW_HORIZONS];
     for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
-        vec2s around = lsw_circle((float)i / LSW_HORIZONS);
+        vec2s around = horizon_direction(i);
         /* Slightly upward, to clear a surface that is gently hollow. */
         vec3s direction = lsw_sample_point_above(
-            central, lsw_frame_apply(&frame, lsw_vec3(around.x, around.y, 0.1F)));
-        fan[i] = (lsw_ray){guide->position, 0,
-                           glms_vec3_scale(direction, LSW_HORIZON_REACH * texel_size), 1};
+            central, lsw_frame_apply(&polygon.frame, lsw_vec3(around.x, around.y, 0.1F)));
+        fan[i] = (lsw_ray){guide->position, 0, glms_vec3_scale(direction, texel_size),
+                           LSW_HORIZON_REACH + FARTHEST_HEIR};
     }
     lsw_crossing crossings[LSW_HORIZONS];
     lsw_tracer_nearest_many(rays->geometry->opaque, fan, LSW_HORIZONS, crossings);
-    for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
-        bool met = crossings[i].triangle != LSW_NONE;
-        guide->horizons[i] = met ? (uint8_t)(crossings[i].distance * UINT8_MAX) : UINT8_MAX;
-    }
     rays->count += LSW_HORIZONS;
-}
-
-static bool is_in_the_open(const lsw_texel_guide *guide)
-{
-    bool open = true;
-    for (size_t i = 0; i < LSW_HORIZONS; i++) {
-        open &= guide->horizons[i] >= OPEN_TEXELS / LSW_HORIZON_REACH * UINT8_MAX;
+    for (uint32_t i = 0; i < LSW_HORIZONS; i++) {
+        guide->horizons[i] = horizon_code(crossings[i].distance);
+        polygon.corners[i] = glms_vec2_scale(horizon_direction(i), crossings[i].distance);
+        polygon.clear = lsw_minf(polygon.clear, crossings[i].distance);
     }
-    return open;
+    return polygon;
 }
 
-static bool lie_in_one_plane(const lsw_texel_guide *a, const lsw_texel_guide *b, float texel_size)
+/* Gives a texel at `offset` inside the polygon the horizons that end on its sides. */
+static void inherit_horizons(const free_polygon *polygon, vec3s offset, lsw_texel_guide *guide)
 {
-    return glms_vec3_distance2(a->normal, b->normal) < SAME_PLANE * SAME_PLANE &&
-           fabsf(glms_vec3_dot(a->normal, glms_vec3_sub(a->position, b->position))) <
-               SAME_PLANE * texel_size;
+    vec2s at =
+        lsw_vec2(glms_vec3_dot(offset, polygon->frame.x), glms_vec3_dot(offset, polygon->frame.y));
+    lsw_float8 x;
+    lsw_float8 y;
+    for (size_t i = 0; i < LSW_HORIZONS; i++) {
+        x[i] = horizon_direction(i).x;
+        y[i] = horizon_direction(i).y;
+    }
+    lsw_float8 nearest = lsw_fill8(LSW_HORIZON_REACH);
+    for (size_t k = 0; k < LSW_HORIZONS; k++) {
+        vec2s from = glms_vec2_sub(polygon->corners[k], at);
+        vec2s to = glms_vec2_sub(polygon->corners[(k + 1) % LSW_HORIZONS], at);
+        /* How far each end lies to the right and to the left of each direction. The slack lets no
+         * direction slip between two sides. */
+        lsw_float8 right = from.x * y - from.y * x;
+        lsw_float8 left = to.y * x - to.x * y;
+        lsw_mask8 crosses = lsw_negative8(-1e-4F - right) & lsw_negative8(-1e-4F - left);
+        lsw_float8 distance = lsw_abs8((from.x * to.y - from.y * to.x) / (right + left + 3e-4F));
+        nearest = lsw_select8(crosses, lsw_min8(nearest, distance), nearest);
+    }
+    for (size_t i = 0; i < LSW_HORIZONS; i++) {
+        guide->horizons[i] = horizon_code(nearest[i]);
+    }
+}
+
+/* Horizons are counted from a tangent, which must be the same too. */
+static bool shares_plane(const lsw_frame *frame, vec3s offset, vec3s normal)
+{
+    return glms_vec3_distance2(frame->z, normal) < SAME_PLANE * SAME_PLANE &&
+           fabsf(glms_vec3_dot(frame->z, offset)) < SAME_PLANE &&
+           glms_vec3_dot(frame->x, lsw_frame_around(normal).x) > 1 - SAME_PLANE;
 }
 
 /* Of the first pending member and those beside it, the one with the most pending neighbours. */
@@ -131,12 +175,16 @@ void lsw_measure_guides(lsw_rays *rays, const lsw_cluster *cluster, lsw_texel_gu
     while (pending != 0) {
         int i = most_surrounded(cluster, pending);
         pending &= ~((uint64_t)1 << i);
-        measure_horizons(rays, centrals[i], cluster->texel_size, &guides[i]);
-        uint64_t heirs = cluster->members[i].neighbours & pending & unobstructed;
-        for (heirs = is_in_the_open(&guides[i]) ? heirs : 0; heirs != 0; heirs &= heirs - 1) {
+        free_polygon polygon = measure_horizons(rays, centrals[i], cluster->texel_size, &guides[i]);
+        float reach = lsw_minf(HEIR_SHARE * polygon.clear, FARTHEST_HEIR);
+        for (uint64_t heirs = reach > 0.5F ? pending & unobstructed : 0; heirs != 0;
+             heirs &= heirs - 1) {
             int heir = __builtin_ctzll(heirs);
-            if (lie_in_one_plane(&guides[i], &guides[heir], cluster->texel_size)) {
-                memset(guides[heir].horizons, UINT8_MAX, sizeof guides[heir].horizons);
+            vec3s offset = glms_vec3_scale(glms_vec3_sub(guides[heir].position, guides[i].position),
+                                           1 / cluster->texel_size);
+            if (glms_vec3_norm2(offset) < reach * reach &&
+                shares_plane(&polygon.frame, offset, guides[heir].normal)) {
+                inherit_horizons(&polygon, offset, &guides[heir]);
                 pending &= ~((uint64_t)1 << heir);
             }
         }

@@ -86,7 +86,7 @@ static void add_batch(lsw_probe_work *work, const lsw_ray *batch, size_t count, 
     lsw_hit hits[LSW_RAY_BATCH];
     lsw_lookup lookups[LSW_RAY_BATCH];
     lsw_rays_follow_many(path->direct.rays, batch, count, &path->random, hits);
-    lsw_gather_path_look_up(path, batch, hits, count, lookups);
+    lsw_gather_path_look_up(path, batch, hits, NULL, count, lookups);
     for (size_t i = 0; i < count; i++) {
         vec3s radiance[LSW_MAX_LIGHT_GROUPS] = {0};
         radiance[lsw_hit_group(geometry, &hits[i])] =

@@ -67,7 +67,7 @@ static void sample_hemisphere(lsw_path_tracer *path, const lsw_receiver *receive
     lsw_hit hit;
     lsw_lookup lookup;
     lsw_rays_follow_many(path->direct.rays, &ray, 1, &path->random, &hit);
-    lsw_gather_path_look_up(path, &ray, &hit, 1, &lookup);
+    lsw_gather_path_look_up(path, &ray, &hit, NULL, 1, &lookup);
     radiance[lsw_hit_group(geometry, &hit)] =
         lsw_lights_seen(path->direct.lights, geometry, &hit, ray.direction,
                         glms_vec3_dot(ray.direction, site->normal));

@@ -14,9 +14,10 @@ enum {
 /* Both grow with the root of the samples, so that the cache's error falls as the noise does. */
 static const double IMPORTONS_PER_TEXEL = 0.16;
 static const double RAYS_PER_SITE = 0.85;
-static const double UNFILTERED_RAYS_PER_SITE = 0.45; /* noise in the texels hides the cells' */
 static const double FEWEST_RAYS_PER_SITE = 3;
 static const double MOST_RAYS_PER_SITE = 16;
+static const double UNFILTERED_SHARE =
+    0.53; /* of those rays; noise in the texels hides the cells' */
 
 /* A probe counts as this many texels. */
 static const double PROBE_TEXELS = 4;
@@ -189,10 +190,9 @@ void lsw_plan_cache_regions(lsw_plan *plan)
         return;
     }
     double root = sqrt(work->settings->samples);
-    double rays =
-        work->settings->denoise == LSW_DENOISE_OFF ? UNFILTERED_RAYS_PER_SITE : RAYS_PER_SITE;
-    work->rays_per_site =
-        (uint32_t)round(fmin(fmax(rays * root, FEWEST_RAYS_PER_SITE), MOST_RAYS_PER_SITE));
+    double rays = fmax(RAYS_PER_SITE * root, FEWEST_RAYS_PER_SITE) *
+                  (work->settings->denoise == LSW_DENOISE_OFF ? UNFILTERED_SHARE : 1);
+    work->rays_per_site = (uint32_t)round(fmin(rays, MOST_RAYS_PER_SITE));
     region_planning state = {work, IMPORTONS_PER_TEXEL * root,
                              fmin(MOST_IMPORTONS, MOST_LINK_RAYS / work->rays_per_site)};
     LSW_LIST(weighed_run) runs = {0};

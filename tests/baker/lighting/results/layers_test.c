@@ -40,9 +40,11 @@ START_TEST(direction_relights_a_bent_normal_under_a_sun_or_an_even_sky)
                                       "light_scale: %g\nsky: {color: [%g, %g, %g]}\n",
                                       (double)cases[i].sun, sky, sky, sky);
         vec3s found = lsw_grey(0);
-        for (int k = 0; k < 10; k++) {
-            test_place place = test_locate(baked, "Floor", V3(0.3 * k - 1.3, 0, 0.1));
-            found = lsw_add_scaled(found, test_read_rgb(baked, "direction", place), 0.1F);
+        for (int k = 0; k < 40; k++) {
+            int row = k / 10;
+            test_place place =
+                test_locate(baked, "Floor", V3(0.3 * (k % 10) - 1.35, 0, 0.25 * row - 0.375));
+            found = lsw_add_scaled(found, test_read_rgb(baked, "direction", place), 1.0F / 40);
         }
         float from_sun = 5 * toward.y * cases[i].sun;
         float from_sky = LSW_PI * cases[i].sky;
