@@ -14,9 +14,7 @@ static const float GATHER_GAIN = 1.6F;
 typedef struct budget_rules {
     float soft_gain, sharp_gain; /* the filter leaves hard shadows as they are */
     float least_gather;          /* of the job's samples, so that one stray ray does not show */
-    /* In the open the filter pools many texels. Near other surfaces it cannot, so a texel gets this
-     * share more for each unit of nearness. */
-    float near_share;
+    bool by_nearness;            /* see nearness_share */
     /* Shadows need be found no more finely than the noise beside them, which the filter halves. */
     uint32_t fineness;
 } budget_rules;
@@ -26,7 +24,7 @@ static const budget_rules RULES[2] = {
     [true] = {.soft_gain = 2.5F,
               .sharp_gain = 6,
               .least_gather = 0.125F,
-              .near_share = 0.6F,
+              .by_nearness = true,
               .fineness = 2},
 };
 
@@ -46,6 +44,8 @@ static const float MOST_LEARNING_RAYS = 256;
 
 /* Nodes. A cut that is finer than a cluster's rays costs more than it tells. */
 static const float COARSEST_CUT = 16;
+
+static const float NEAR_SHARE = 10; /* for each unit of nearness */
 
 static uint32_t rays_for(uint32_t samples, float share, float fewest)
 {
@@ -104,13 +104,21 @@ uint32_t lsw_budget_shadow_rays(lsw_budget budget, bool sharp, float noise)
     return sharp ? fitted_to_sites(budget, rays) : rays;
 }
 
+/* In the open the filter pools many texels, and near other surfaces it cannot. But the more
+ * enclosed a texel is, the fewer places it is seen from. So the corner of a room gets nearly twice
+ * the rays of open ground, and a crack next to none. */
+static float nearness_share(float nearness)
+{
+    return (1 + NEAR_SHARE * nearness) * (1 - nearness) * (1 - nearness);
+}
+
 uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook)
 {
     const budget_rules *rules = &RULES[budget.filtered];
     /* The noise is an estimate itself, so the budget follows it only three quarters of the way. */
     float root = sqrtf(GATHER_GAIN * outlook.noise);
     float share = outlook.prominence * root * sqrtf(root / outlook.cost) *
-                  (1 + rules->near_share * outlook.nearness);
+                  (rules->by_nearness ? nearness_share(outlook.nearness) : 1);
     return rays_for(budget.samples, lsw_clampf(share, rules->least_gather, MOST_GATHER),
                     FEWEST_GATHER_RAYS);
 }
