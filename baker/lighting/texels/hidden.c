@@ -9,12 +9,17 @@ enum {
     MAX_LEGS = 10,
     /* One path may get out through the open end of a wall, and one may meet a stray back. */
     AGREEING_PATHS = 2,
+    RECALL_RAYS = 4, /* that seek a known verdict; a new one takes about fourteen */
 };
 
 static const float WIDE_TEXELS = 4;
 
 /* A verdict is passed on no further, so that a wrong one stays small. */
 static const float RECALL_TEXELS = 16;
+
+/* It is passed on from this far along a way out, since more points see that than see the surface.
+ */
+static const float LOOKOUT_TEXELS = 1.5F;
 
 /* The sine of each path's slope, and its turn about the normal. The level ones get out from under a
  * low roof. The steep ones get out from among grass, and go first since they take fewer legs. The
@@ -31,13 +36,16 @@ typedef enum path_end {
     PATH_END_COUNT,
 } path_end;
 
-static path_end follow_path(lsw_rays *rays, vec3s origin, vec3s direction, float texel_size)
+/* Sets how far the first leg ran. */
+static path_end follow_path(lsw_rays *rays, vec3s origin, vec3s direction, float texel_size,
+                            float *first_leg)
 {
     int wide_legs = 0;
     uint64_t random = 0;
     for (int leg = 0; leg < MAX_LEGS; leg++) {
         lsw_hit hit;
         lsw_rays_follow(rays, origin, direction, &random, &hit);
+        *first_leg = leg == 0 ? hit.distance : *first_leg;
         if (hit.span == NULL || hit.span->opacity != LSW_OPACITY_OPAQUE) {
             return PATH_OPEN;
         }
@@ -55,47 +63,62 @@ static path_end follow_path(lsw_rays *rays, vec3s origin, vec3s direction, float
     return PATH_TRAPPED;
 }
 
-static bool paths_end_hidden(lsw_rays *rays, const lsw_sample_point *point, float texel_size)
+/* Also sets the place from which the verdict may be passed on. */
+static bool paths_end_hidden(lsw_rays *rays, const lsw_sample_point *point, float texel_size,
+                             vec3s *lookout)
 {
     lsw_frame frame = lsw_frame_around(point->face);
     int ends[PATH_END_COUNT] = {0};
+    float highest = 0;
+    *lookout = point->position;
     for (size_t i = 0; i < LSW_COUNT(WAYS_OUT); i++) {
         float rise = WAYS_OUT[i].rise;
         vec2s around = glms_vec2_scale(lsw_circle(WAYS_OUT[i].turn), sqrtf(1 - rise * rise));
         vec3s direction = lsw_frame_apply(&frame, lsw_vec3(around.x, around.y, rise));
-        ends[follow_path(rays, point->position, direction, texel_size)]++;
+        float first_leg = 0;
+        ends[follow_path(rays, point->position, direction, texel_size, &first_leg)]++;
+        float way = lsw_minf(first_leg / 2, LOOKOUT_TEXELS * texel_size);
+        if (way * rise > highest) {
+            highest = way * rise;
+            *lookout = lsw_add_scaled(point->position, direction, way);
+        }
         int left = (int)(LSW_COUNT(WAYS_OUT) - 1 - i);
         if (ends[PATH_OPEN] == AGREEING_PATHS || ends[PATH_HIDDEN] + left < AGREEING_PATHS) {
             return false;
         }
     }
+    *lookout = point->position; /* a way may have led out */
     return true;
 }
 
 bool lsw_is_enclosed(lsw_rays *rays, lsw_enclosure_memo *memo, const lsw_sample_point *point,
                      float texel_size)
 {
-    /* The nearest of each kind, since beside a wall points in the open and buried ones alternate.
-     */
-    size_t room = LSW_COUNT(memo->positions);
-    size_t nearest[2] = {room, room};
-    float distances[2] = {RECALL_TEXELS * texel_size, RECALL_TEXELS * texel_size};
-    for (size_t i = 0; i < LSW_MIN(memo->count, room); i++) {
-        float distance = glms_vec3_distance(memo->positions[i], point->position);
-        if (distance < distances[memo->enclosed[i]]) {
-            distances[memo->enclosed[i]] = distance;
-            nearest[memo->enclosed[i]] = i;
-        }
+    size_t room = LSW_COUNT(memo->lookouts);
+    size_t count = LSW_MIN(memo->count, room);
+    float distances2[LSW_COUNT(memo->lookouts)];
+    for (size_t i = 0; i < count; i++) {
+        vec3s offset = glms_vec3_sub(memo->lookouts[i], point->position);
+        bool behind = glms_vec3_dot(offset, point->face) < -0.01F * texel_size;
+        distances2[i] = behind ? INFINITY : glms_vec3_norm2(offset);
     }
-    for (size_t kind = 0; kind < 2; kind++) {
-        if (nearest[kind] < room &&
-            lsw_rays_connect(rays, point->position, memo->positions[nearest[kind]])) {
-            return kind == 1;
+    for (int attempt = 0; attempt < RECALL_RAYS; attempt++) {
+        size_t nearest = room;
+        float least = RECALL_TEXELS * RECALL_TEXELS * texel_size * texel_size;
+        for (size_t i = 0; i < count; i++) {
+            nearest = distances2[i] < least ? i : nearest;
+            least = lsw_minf(least, distances2[i]);
         }
+        if (nearest == room) {
+            break;
+        }
+        if (lsw_rays_connect(rays, point->position, memo->lookouts[nearest])) {
+            return memo->enclosed[nearest];
+        }
+        distances2[nearest] = INFINITY;
     }
     size_t slot = memo->count++ % room;
-    memo->positions[slot] = point->position;
-    return memo->enclosed[slot] = paths_end_hidden(rays, point, texel_size);
+    return memo->enclosed[slot] = paths_end_hidden(rays, point, texel_size, &memo->lookouts[slot]);
 }
 
 uint32_t lsw_keep_uncovered(lsw_rays *rays, lsw_sample_point *points, uint32_t count, vec3s slant,

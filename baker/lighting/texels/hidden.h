@@ -15,12 +15,12 @@ static inline bool lsw_hit_is_hidden(const lsw_hit *hit)
 /** The latest answers of lsw_is_enclosed. Empty when zeroed. */
 typedef struct lsw_enclosure_memo {
     size_t count; /* of all that were ever added */
-    vec3s positions[16];
-    bool enclosed[16];
+    vec3s lookouts[32];
+    bool enclosed[32];
 } lsw_enclosure_memo;
 
-/** True if the ways out from the point end at hidden sides, as they do inside a solid. One ray is
- * enough if it leads to a nearby point that was asked about. */
+/** True if the ways out from the point end at hidden sides, as they do inside a solid. A few rays
+ * are enough if one leads to the lookout of a nearby point that was asked about. */
 bool lsw_is_enclosed(lsw_rays *rays, lsw_enclosure_memo *memo, const lsw_sample_point *point,
                      float texel_size);
 
