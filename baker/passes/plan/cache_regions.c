@@ -16,8 +16,9 @@ static const double IMPORTONS_PER_TEXEL = 0.16;
 static const double RAYS_PER_SITE = 0.85;
 static const double FEWEST_RAYS_PER_SITE = 3;
 static const double MOST_RAYS_PER_SITE = 16;
-static const double UNFILTERED_SHARE =
-    0.53; /* of those rays; noise in the texels hides the cells' */
+
+/* Without the filter, the texels' noise hides the cells', and both get this share. */
+static const double UNFILTERED_SHARE = 0.6;
 
 /* A probe counts as this many texels. */
 static const double PROBE_TEXELS = 4;
@@ -190,10 +191,10 @@ void lsw_plan_cache_regions(lsw_plan *plan)
         return;
     }
     double root = sqrt(work->settings->samples);
-    double rays = fmax(RAYS_PER_SITE * root, FEWEST_RAYS_PER_SITE) *
-                  (work->settings->denoise == LSW_DENOISE_OFF ? UNFILTERED_SHARE : 1);
+    double share = work->settings->denoise == LSW_DENOISE_OFF ? UNFILTERED_SHARE : 1;
+    double rays = share * fmax(RAYS_PER_SITE * root, FEWEST_RAYS_PER_SITE);
     work->rays_per_site = (uint32_t)round(fmin(rays, MOST_RAYS_PER_SITE));
-    region_planning state = {work, IMPORTONS_PER_TEXEL * root,
+    region_planning state = {work, share * IMPORTONS_PER_TEXEL * root,
                              fmin(MOST_IMPORTONS, MOST_LINK_RAYS / work->rays_per_site)};
     LSW_LIST(weighed_run) runs = {0};
     for (uint32_t i = 0; i < work->layout->mappings.count; i++) {
