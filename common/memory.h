@@ -33,6 +33,11 @@ size_t lsw_sort_unique(void *items, size_t count, size_t size,
         size_t count, capacity;                                                                    \
     }
 
+/** Makes room for `wanted` items in all. Room that is never touched costs no memory. */
+#define LSW_RESERVE(list, wanted)                                                                  \
+    ((list)->items =                                                                               \
+         lsw_grow((list)->items, &(list)->capacity, wanted, sizeof(__typeof__((list)->items[0]))))
+
 /** Appends a value to the list that `list` points to. */
 #define LSW_PUSH(list, ...)                                                                        \
     do {                                                                                           \

@@ -27,16 +27,20 @@ void lsw_planes_free(lsw_planes *planes)
     *planes = (lsw_planes){0};
 }
 
+void lsw_planes_reserve(lsw_planes *planes, size_t length)
+{
+    planes->capacity = LSW_MAX(planes->capacity, length);
+    for (lsw_plane *plane = planes->items; plane < planes->items + planes->count; plane++) {
+        plane->values = lsw_resize(plane->values, planes->capacity, sizeof(vec3s));
+    }
+}
+
 size_t lsw_planes_extend(lsw_planes *planes)
 {
-    bool full = planes->length == planes->capacity;
-    if (full) {
-        planes->capacity = 2 * planes->capacity + 16;
+    if (planes->length == planes->capacity) {
+        lsw_planes_reserve(planes, 2 * planes->capacity + 16);
     }
     for (lsw_plane *plane = planes->items; plane < planes->items + planes->count; plane++) {
-        if (full) {
-            plane->values = lsw_resize(plane->values, planes->capacity, sizeof(vec3s));
-        }
         plane->values[planes->length] = lsw_grey(0);
     }
     return planes->length++;

@@ -27,6 +27,9 @@ typedef struct lsw_planes {
 lsw_planes lsw_planes_make(lsw_layer_set layers, size_t length);
 void lsw_planes_free(lsw_planes *planes);
 
+/** Makes room for this length. */
+void lsw_planes_reserve(lsw_planes *planes, size_t length);
+
 /** Adds a zero to each plane, and returns its index. The planes may move. */
 size_t lsw_planes_extend(lsw_planes *planes);
 

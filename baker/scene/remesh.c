@@ -9,6 +9,8 @@ typedef struct remesher {
     const lsw_remesh_request *request;
     LSW_LIST(lsw_vertex_origin) vertices;
     LSW_LIST(uint32_t) triangle_of; /* beside those, counted within the whole source */
+    uint32_t
+        *copies; /* for each source vertex, unturned and turned: one more than its latest copy */
     LSW_LIST(uint32_t) indices;
     LSW_LIST(uint8_t) walls;
     LSW_LIST(lsw_mesh_part) parts;
@@ -58,14 +60,33 @@ static uint64_t vertex_key(const uint32_t *vertices, const lsw_fragment_corner *
     return key;
 }
 
+/* The vertices of the part that is being made. */
+typedef struct known_vertices {
+    uint32_t first;
+    lsw_hash_table cuts; /* those that the source does not have */
+} known_vertices;
+
+/* The next number if the part has no such vertex yet. */
+static uint32_t number_vertex(remesher *work, const uint32_t *vertices,
+                              const lsw_fragment_corner *corner, bool turned, known_vertices *known)
+{
+    uint32_t next = (uint32_t)work->vertices.count;
+    if (corner->point >= work->request->source->vertex_count) {
+        return lsw_hash_table_add(&known->cuts, vertex_key(vertices, corner, turned), next);
+    }
+    uint32_t source = vertices[corner->weights[0] != 0 ? 0 : corner->weights[1] != 0 ? 1 : 2];
+    uint32_t *copy = &work->copies[2 * (size_t)source + turned];
+    *copy = *copy > known->first ? *copy : next + 1;
+    return *copy - 1;
+}
+
 static void add_fragment(remesher *work, const source_part *part, const lsw_fragment *fragment,
-                         bool reversed, bool turned, lsw_hash_table *known)
+                         bool reversed, bool turned, known_vertices *known)
 {
     const uint32_t *vertices = &work->request->source->indices[3 * (size_t)fragment->triangle];
     for (size_t k = 0; k < 3; k++) {
         const lsw_fragment_corner *corner = &fragment->corners[reversed ? (3 - k) % 3 : k];
-        uint32_t vertex = lsw_hash_table_add(known, vertex_key(vertices, corner, turned),
-                                             (uint32_t)work->vertices.count);
+        uint32_t vertex = number_vertex(work, vertices, corner, turned, known);
         if (vertex == work->vertices.count) {
             const float *weights = corner->weights;
             LSW_PUSH(&work->vertices, (lsw_vertex_origin){fragment->triangle - part->first_triangle,
@@ -93,7 +114,7 @@ static void add_part(remesher *work, const source_part *part, lsw_sides sides)
     const lsw_remesh_request *request = work->request;
     uint32_t first_vertex = (uint32_t)work->vertices.count;
     size_t first_triangle = work->walls.count;
-    lsw_hash_table known = {0};
+    known_vertices known = {.first = first_vertex};
     for (size_t i = part->first; i < part->end; i++) {
         lsw_fragment fragment = fragment_at(request, i);
         lsw_back back = request->backs != NULL ? request->backs[fragment.triangle] : 0;
@@ -103,7 +124,7 @@ static void add_part(remesher *work, const source_part *part, lsw_sides sides)
                          &known);
         }
     }
-    lsw_hash_table_free(&known);
+    lsw_hash_table_free(&known.cuts);
     if (work->walls.count > first_triangle) {
         uint32_t material = request->source->parts[part->index].material;
         LSW_PUSH(&work->parts, (lsw_mesh_part){(uint32_t)(work->walls.count - first_triangle),
@@ -153,7 +174,11 @@ static void *blend_attribute(const remesher *work, const void *source, size_t wi
 lsw_remesh lsw_remesh_make(const lsw_remesh_request *request, lsw_mesh *mesh, vec2s **second_uvs)
 {
     const lsw_mesh *source = request->source;
-    remesher work = {.request = request};
+    remesher work = {.request = request,
+                     .copies = lsw_alloc(source->vertex_count, 2 * sizeof *work.copies)};
+    LSW_RESERVE(&work.vertices, source->vertex_count);
+    LSW_RESERVE(&work.triangle_of, source->vertex_count);
+    LSW_RESERVE(&work.indices, 3 * (size_t)source->triangle_count);
     add_parts(&work, LSW_SIDES_AS_GIVEN, LSW_SIDES_FRONT);
     size_t front_count = work.walls.count;
     if (request->add_backs) {
@@ -174,6 +199,7 @@ lsw_remesh lsw_remesh_make(const lsw_remesh_request *request, lsw_mesh *mesh, ve
         vec3s normal = lsw_direction_of(mesh->normals[i], lsw_grey(0));
         mesh->normals[i] = work.vertices.items[i].turned ? glms_vec3_negate(normal) : normal;
     }
+    free(work.copies);
     free(work.triangle_of.items);
     if (request->fragments.count == 0) {
         free(work.walls.items);

@@ -5,7 +5,7 @@
 #include "baker/lighting/trace/sampling.h"
 
 enum {
-    VERTEX_CUT = 6 /* nodes of each light tree; a finer cut would cost more than its ray */
+    VERTEX_CUT = 4 /* nodes of each light tree; a finer cut would cost more than its ray */
 };
 
 /* A sliver of a cell that lies beyond a wall cannot leak much, or take much away, while the cell is

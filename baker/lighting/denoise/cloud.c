@@ -121,14 +121,12 @@ void lsw_cloud_make(const lsw_sheets *sheets, size_t own_count, uint32_t coarse_
                     lsw_cloud *cloud)
 {
     *cloud = (lsw_cloud){.plane_count = sheets->items[0].planes.count};
-    /* Room that is never touched costs nothing, and growing would copy the rest. */
     size_t most = 0;
     for (size_t i = 0; i < sheets->count; i++) {
         most += sheets->items[i].guides.count + sheets->items[i].guides.count / 4;
     }
-    cloud->points.items = lsw_grow(NULL, &cloud->points.capacity, most, sizeof(lsw_filter_point));
-    cloud->estimates.items = lsw_grow(NULL, &cloud->estimates.capacity, most * cloud->plane_count,
-                                      sizeof(lsw_texel_estimate));
+    LSW_RESERVE(&cloud->points, most);
+    LSW_RESERVE(&cloud->estimates, most * cloud->plane_count);
     own_runs runs = {0};
     size_t *starts = lsw_alloc(sheets->count + 1, sizeof *starts);
     for (size_t i = 0; i < sheets->count; i++) {

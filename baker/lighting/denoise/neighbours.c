@@ -58,8 +58,7 @@ LSW_KERNEL void find_candidates(const lsw_point_tree *tree, const lsw_point_node
             lsw_negative8(gap2(leaf->normals, around, 4) - NORMAL_REACH * NORMAL_REACH) &
             lsw_negative8((lsw_float8){0, 1, 2, 3, 4, 5, 6, 7} - (float)leaf->count);
         if (count + LSW_LANES > found->candidates.capacity) {
-            found->candidates.items = lsw_grow(found->candidates.items, &found->candidates.capacity,
-                                               count + LSW_LANES, sizeof(uint32_t));
+            LSW_RESERVE(&found->candidates, count + LSW_LANES);
         }
         /* Without a branch, which nothing could predict. */
         for (size_t lane = 0; lane < LSW_LANES; lane++) {
@@ -114,7 +113,7 @@ LSW_KERNEL void find(const lsw_point_tree *tree, const lsw_centres *centres, flo
     lsw_float8 per_size = 1 / centres->sizes;
     find_candidates(tree, &centres->bounds, lsw_largest8(reach), found);
     size_t candidates = found->candidates.count;
-    found->items = lsw_grow(found->items, &found->capacity, candidates + 1, sizeof *found->items);
+    LSW_RESERVE(found, candidates + 1);
     lsw_neighbour *next = found->items;
     for (size_t i = 0; i < candidates; i++) {
         size_t ahead = LSW_MIN(i + PREFETCH_AHEAD, candidates - 1);

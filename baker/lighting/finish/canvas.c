@@ -84,6 +84,14 @@ lsw_canvas lsw_canvas_make(const lsw_sheets *sheets, lsw_guid mapping, uint32_t 
                          .planes = lsw_planes_make(layers, 0),
                          .seam_targets = lsw_planes_make(layers, 0),
                          .side_planes = lsw_planes_make(layers, 0)};
+    size_t parts = 0;
+    for (size_t i = 0; i < sheets->count; i++) {
+        parts +=
+            lsw_guid_equal(sheets->items[i].mapping, mapping) ? sheets->items[i].texels.count : 0;
+    }
+    /* Padding seldom outnumbers them. */
+    LSW_RESERVE(&canvas.texels, 2 * parts);
+    lsw_planes_reserve(&canvas.planes, 2 * parts);
     for (size_t i = 0; i < sheets->count; i++) {
         if (lsw_guid_equal(sheets->items[i].mapping, mapping)) {
             add_sheet(&canvas, &sheets->items[i], group, unfiltered);

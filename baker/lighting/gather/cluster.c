@@ -71,8 +71,7 @@ static void choose_strata(lsw_cluster *cluster, const lsw_patch *patch, const ls
     lsw_direct_choose_pools(&cluster->direct, patch, lsw_budget_pool_cut(cluster->budget));
     lsw_direct_learn(&cluster->direct, all, lsw_budget_learning(cluster->budget, cluster->count));
     size_t each = cluster->direct.strata.count * cluster->group_count;
-    cluster->tallies.items = lsw_grow(cluster->tallies.items, &cluster->tallies.capacity,
-                                      each * cluster->count + 1, sizeof(lsw_tally));
+    LSW_RESERVE(&cluster->tallies, each * cluster->count + 1);
     memset(cluster->tallies.items, 0, each * cluster->count * sizeof(lsw_tally));
     for (uint32_t i = 0; i < cluster->count; i++) {
         cluster->members[i].tallies = &cluster->tallies.items[i * each];

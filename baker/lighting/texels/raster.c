@@ -152,7 +152,7 @@ lsw_status lsw_raster_make(const lsw_geometry *geometry, const lsw_charts *chart
     }
     lsw_placement placement = lsw_placement_of(geometry, charts->instance);
     drawing state = {.raster = raster, .grid = lsw_grid_make(charts->width, charts->height)};
-    raster->pieces.items = lsw_grow(NULL, &raster->pieces.capacity, count, sizeof(lsw_drawn_piece));
+    LSW_RESERVE(&raster->pieces, count);
     for (uint32_t i = first; i < first + count; i++) {
         lsw_drawn_piece *drawn = &raster->pieces.items[raster->pieces.count];
         drawn->piece = charts->pieces[i];

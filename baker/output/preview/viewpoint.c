@@ -18,8 +18,8 @@
 #define GOOD_ENOUGH 0.8F /* of its score, for the view chosen without light to stand */
 
 enum {
-    COLUMNS = 32,
-    ROWS = 16,
+    COLUMNS = 24,
+    ROWS = 12,
     SAMPLES = COLUMNS * ROWS,
     LOOKS = 256,
     HEADINGS = 8,

@@ -8,7 +8,7 @@
 enum {
     FEWEST_TEXELS = 12000, /* a region with fewer gets as many importons all the same */
     MOST_RUNS = 1 << 16,   /* keeps the sources within a task's parameters */
-    LINK_RAYS_PER_TASK = 1 << 16,
+    LINK_RAYS_PER_TASK = 1 << 15,
 };
 
 /* Both grow with the root of the samples, so that the cache's error falls as the noise does. */
