@@ -41,6 +41,9 @@ static const float MOST_LEARNING_RAYS = 256;
 /* Nodes. A cut that is finer than a cluster's rays costs more than it tells. */
 static const float COARSEST_CUT = 16;
 
+/* A stratum with less than this share of the light starts with fewer rays. */
+static const float FAINT = 0.5F;
+
 static const float NEAR_SHARE = 10; /* for each unit of nearness */
 
 static uint32_t rays_for(uint32_t samples, float share, float fewest)
@@ -86,10 +89,13 @@ static uint32_t fitted_to_sites(lsw_budget budget, uint32_t rays)
     return LSW_MIN(power_of_two_from(rays), lsw_budget_sites(budget));
 }
 
-uint32_t lsw_budget_first_shadow_rays(lsw_budget budget, bool sharp)
+uint32_t lsw_budget_first_shadow_rays(lsw_budget budget, bool sharp, float share)
 {
-    return sharp ? fitted_to_sites(budget, rays_for(fineness(budget), FIRST_SHARP, 1))
-                 : rays_for(fineness(budget), FIRST_SOFT, FEWEST_SOFT_RAYS);
+    if (sharp) {
+        return fitted_to_sites(budget, rays_for(fineness(budget), FIRST_SHARP, 1));
+    }
+    uint32_t rays = rays_for(fineness(budget), FIRST_SOFT, FEWEST_SOFT_RAYS);
+    return rays_for(rays, lsw_minf(share / FAINT, 1), 1);
 }
 
 uint32_t lsw_budget_shadow_rays(lsw_budget budget, bool sharp, float noise)

@@ -22,8 +22,9 @@ uint32_t lsw_budget_pool_cut(lsw_budget budget);
 /** For a cluster of so many texels, the rays that learn which of many lights it sees. */
 uint32_t lsw_budget_learning(lsw_budget budget, uint32_t texel_count);
 
-/** The shadow rays that a stratum gets before its noise is known, and in all once it is. */
-uint32_t lsw_budget_first_shadow_rays(lsw_budget budget, bool sharp);
+/** The shadow rays that a stratum gets before its noise is known, and in all once it is. `share` is
+ * the most that it may bring, against the other light. */
+uint32_t lsw_budget_first_shadow_rays(lsw_budget budget, bool sharp, float share);
 uint32_t lsw_budget_shadow_rays(lsw_budget budget, bool sharp, float noise);
 
 /** What is expected of a texel's hemisphere before it is gathered. */

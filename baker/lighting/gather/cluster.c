@@ -78,11 +78,24 @@ static void choose_strata(lsw_cluster *cluster, const lsw_patch *patch, const ls
     }
 }
 
+/* The least light that hides a group's noise, as the last clusters gathered it. */
+static float expected_backdrop(const lsw_cluster *cluster)
+{
+    const lsw_gather_history *seen = &cluster->history;
+    float least = INFINITY;
+    for (uint32_t g = 0; g < cluster->group_count; g++) {
+        least = lsw_minf(least, lsw_group_backdrop(seen->levels, cluster->group_count, g));
+    }
+    return least / (seen->texels + 1) + FLT_MIN;
+}
+
 static void start_strata(lsw_cluster *cluster)
 {
+    float backdrop = expected_backdrop(cluster);
     for (size_t s = 0; s < cluster->direct.strata.count; s++) {
-        uint32_t count =
-            lsw_budget_first_shadow_rays(cluster->budget, cluster->direct.strata.items[s].sharp);
+        const lsw_stratum *stratum = &cluster->direct.strata.items[s];
+        uint32_t count = lsw_budget_first_shadow_rays(cluster->budget, stratum->sharp,
+                                                      stratum->bound / backdrop);
         for (uint32_t i = 0; i < cluster->count; i++) {
             lsw_direct_sample(&cluster->direct, s, &cluster->members[i].receiver, count,
                               tallies_of(cluster, i, s));
@@ -312,8 +325,8 @@ void lsw_cluster_light(lsw_cluster *cluster)
     lsw_patch patch = lsw_patch_around(all.sites, all.site_count);
     choose_strata(cluster, &patch, &all);
     find_neighbours(cluster);
-    start_strata(cluster);
     inherit_from_previous(cluster, &patch);
+    start_strata(cluster);
     gather_all(cluster);
     refine_strata(cluster);
 }

@@ -39,7 +39,7 @@ lsw_patch lsw_patch_around(const lsw_sample_point *sites, size_t count)
 static void add_light(lsw_direct *direct, uint32_t light)
 {
     bool sharp = lsw_light_is_sharp(&direct->rays->geometry->world.lights[light]);
-    LSW_PUSH(&direct->strata, (lsw_stratum){LSW_STRATUM_LIGHT, light, sharp});
+    LSW_PUSH(&direct->strata, (lsw_stratum){LSW_STRATUM_LIGHT, light, sharp, INFINITY});
 }
 
 /* Moves the strongest single lamp of the others into a stratum, if it is strong enough. */
@@ -84,7 +84,7 @@ void lsw_direct_choose(lsw_direct *direct, const lsw_patch *patch, uint32_t cut_
         add_light(direct, lights->suns.items[i]);
     }
     if (lights->sky.peak_count > 0) {
-        LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_SKY});
+        LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_SKY, .bound = INFINITY});
     }
     lsw_light_picker *others = &direct->others;
     lsw_light_tree_cut(&lights->tree, patch, cut_limit, &others->cut);
@@ -96,8 +96,9 @@ void lsw_direct_choose(lsw_direct *direct, const lsw_patch *patch, uint32_t cut_
     for (uint32_t i = 0; i < others->cut.count; i++) {
         others->cut.importances[i] += even;
     }
-    if (sum_importances(others) > 0) {
-        LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_OTHERS});
+    float bound = sum_importances(others);
+    if (bound > 0) {
+        LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_OTHERS, .bound = bound});
     }
 }
 
@@ -105,8 +106,9 @@ void lsw_direct_choose_pools(lsw_direct *direct, const lsw_patch *patch, uint32_
 {
     if (direct->pools != NULL) {
         lsw_light_tree_cut(&direct->pools->tree, patch, cut_limit, &direct->pool_picker.cut);
-        if (sum_importances(&direct->pool_picker) > 0) {
-            LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_POOLS});
+        float bound = sum_importances(&direct->pool_picker);
+        if (bound > 0) {
+            LSW_PUSH(&direct->strata, (lsw_stratum){.kind = LSW_STRATUM_POOLS, .bound = bound});
         }
     }
 }
@@ -239,7 +241,7 @@ void lsw_direct_learn(lsw_direct *direct, const lsw_receiver *receiver, uint32_t
 {
     uint64_t random = ~receiver->seed;
     for (size_t s = 0; s < direct->strata.count; s++) {
-        const lsw_stratum *stratum = &direct->strata.items[s];
+        lsw_stratum *stratum = &direct->strata.items[s];
         lsw_light_picker *picker = stratum->kind == LSW_STRATUM_OTHERS  ? &direct->others
                                    : stratum->kind == LSW_STRATUM_POOLS ? &direct->pool_picker
                                                                         : NULL;
@@ -257,7 +259,7 @@ void lsw_direct_learn(lsw_direct *direct, const lsw_receiver *receiver, uint32_t
                     unshadowed.importances[i] *
                     sqrtf((seen[i] + PRIOR_RAYS) / (tried[i] + 2 * PRIOR_RAYS));
             }
-            sum_importances(picker);
+            stratum->bound = sum_importances(picker);
         }
     }
 }

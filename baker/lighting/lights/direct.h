@@ -18,7 +18,8 @@ typedef struct lsw_stratum {
         LSW_STRATUM_POOLS,
     } kind;
     uint32_t light;
-    bool sharp; /* one ray settles it for a site */
+    bool sharp;  /* one ray settles it for a site */
+    float bound; /* roughly the most lux that it brings; INFINITY if that is not known */
 } lsw_stratum;
 
 /** Sums over samples of one light group's irradiance. Whatever takes `tallies` takes one for each
