@@ -18,7 +18,7 @@ typedef enum lsw_back {
 
 /** A corner of a fragment. Corners that lie at one place of a mesh have the same `point`. */
 typedef struct lsw_fragment_corner {
-    uint32_t point; /* from the source's vertex count on, a place that a cut made */
+    uint32_t point;   /* from the source's vertex count on, a place that a cut made */
     float weights[3]; /* of the source triangle's corners */
 } lsw_fragment_corner;
 
