@@ -13,18 +13,22 @@ static const float GATHER_GAIN = 1.6F;
 /* What differs when the results will be denoised. */
 typedef struct budget_rules {
     float soft_gain, sharp_gain; /* the filter leaves hard shadows as they are */
+    float least_gather;          /* of the job's samples, so that one stray ray does not show */
     bool by_nearness;            /* see nearness_share */
     /* Shadows need be found no more finely than the noise beside them, which the filter halves. */
     uint32_t fineness;
 } budget_rules;
 
 static const budget_rules RULES[2] = {
-    [false] = {.soft_gain = 1.5F, .sharp_gain = 1.5F, .fineness = 1},
-    [true] = {.soft_gain = 2.5F, .sharp_gain = 6, .by_nearness = true, .fineness = 2},
+    [false] = {.soft_gain = 1.5F, .sharp_gain = 1.5F, .least_gather = 0.25F, .fineness = 1},
+    [true] = {.soft_gain = 2.5F,
+              .sharp_gain = 6,
+              .least_gather = 0.125F,
+              .by_nearness = true,
+              .fineness = 2},
 };
 
 /* Shares of the job's samples. */
-static const float LEAST_GATHER = 0.125F; /* so that one stray ray does not show */
 static const float MOST_GATHER = 2;
 static const float MOST_SHADOW = 4;
 /* Shares of the fineness. */
@@ -121,6 +125,6 @@ uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook)
     float root = sqrtf(GATHER_GAIN * outlook.noise);
     float share = outlook.prominence * root * sqrtf(root / outlook.cost) *
                   (rules->by_nearness ? nearness_share(outlook.nearness) : 1);
-    return rays_for(budget.samples, lsw_clampf(share, LEAST_GATHER, MOST_GATHER),
+    return rays_for(budget.samples, lsw_clampf(share, rules->least_gather, MOST_GATHER),
                     FEWEST_GATHER_RAYS);
 }
