@@ -50,6 +50,9 @@ static const float FAINT = 0.5F;
 
 static const float NEAR_SHARE = 10; /* for each unit of nearness */
 
+/* Metres. Nearness is judged as if no texel were larger, or a whole room would pass for a crack. */
+static const float COARSEST_TEXEL = 0.25F;
+
 static uint32_t rays_for(uint32_t samples, float share, float fewest)
 {
     return (uint32_t)lsw_maxf(ceilf((float)samples * share), fewest);
@@ -113,8 +116,10 @@ uint32_t lsw_budget_shadow_rays(lsw_budget budget, bool sharp, float noise)
 /* In the open the filter pools many texels, and near other surfaces it cannot. But the more
  * enclosed a texel is, the fewer places it is seen from. So the corner of a room gets nearly twice
  * the rays of open ground, and a crack next to none. */
-static float nearness_share(float nearness)
+static float nearness_share(float nearness, float texel_size)
 {
+    float scaled = nearness * lsw_minf(COARSEST_TEXEL / texel_size, 1);
+    nearness = scaled / (scaled + 1 - nearness + FLT_MIN);
     return (1 + NEAR_SHARE * nearness) * (1 - nearness) * (1 - nearness);
 }
 
@@ -124,7 +129,7 @@ uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook)
     /* The noise is an estimate itself, so the budget follows it only three quarters of the way. */
     float root = sqrtf(GATHER_GAIN * outlook.noise);
     float share = outlook.prominence * root * sqrtf(root / outlook.cost) *
-                  (rules->by_nearness ? nearness_share(outlook.nearness) : 1);
+                  (rules->by_nearness ? nearness_share(outlook.nearness, outlook.texel_size) : 1);
     return rays_for(budget.samples, lsw_clampf(share, rules->least_gather, MOST_GATHER),
                     FEWEST_GATHER_RAYS);
 }

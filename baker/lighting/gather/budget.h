@@ -33,6 +33,7 @@ typedef struct lsw_gather_outlook {
     float cost;       /* the rays that one sample takes, those of its path included */
     float nearness;   /* how close what it sees is */
     float prominence; /* how much the texel's noise shows */
+    float texel_size;
 } lsw_gather_outlook;
 
 uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook);

@@ -146,7 +146,8 @@ static uint32_t gather_rays_for(const lsw_cluster *cluster, const lsw_cluster_te
                                 const float *direct)
 {
     const lsw_gather_history *seen = &cluster->history;
-    lsw_gather_outlook outlook = {UNKNOWN_NOISE, UNKNOWN_COST, 0, member->prominence};
+    lsw_gather_outlook outlook = {UNKNOWN_NOISE, UNKNOWN_COST, 0, member->prominence,
+                                  cluster->texel_size};
     if (seen->texels > 0) {
         /* A few texels may all have missed a small window. */
         float noise = gather_noise(cluster, direct);

@@ -8,7 +8,7 @@ test_programs += {
     '../output/fixture.c', 'lightmap/regions_test.c',
     'reference/level.c', 'reference/path_tracer.c',
     'reference/path_tracer_test.c', 'reference/random_levels_test.c',
-    'sampling/lit_scene.c',
+    'sampling/lit_scene.c', 'sampling/budget_test.c',
     'sampling/cells_test.c', 'sampling/emitters_test.c', 'sampling/light_tree_test.c',
     'sampling/horizons_test.c', 'sampling/photons_test.c', 'sampling/samplers_test.c',
     'results/masks.c',
