@@ -37,7 +37,7 @@ LSW_SETTING(float, texels_per_meter, FLOAT, LSW_DEFAULT(16), LSW_CACHE_PASSES LS
             "Lightmap density", .low = LSW_MIN_DENSITY, .high = LSW_MAX_DENSITY)
 
 LSW_SETTING(lsw_denoise, denoise, CHOICE, LSW_DEFAULT(true),
-            "link solve probes probe-join reflections prefilter" LSW_TILE_PASSES,
+            LSW_LIGHT_PASSES LSW_TILE_PASSES,
             "Filter noise away; oidn uses Open Image Denoise",
             LSW_CHOICES("false", "true", "oidn"))
 
