@@ -36,10 +36,8 @@ static const float FIRST_SHARP = 1.0F / 64;
 static const float FIRST_SOFT = 1.0F / 16;
 static const float LEARNING = 1.0F / 32; /* for each texel */
 
-/* Rays: a texel needs a few to judge its own noise, and a cut of lights only so many to be known.
- */
-static const float FEWEST_GATHER_RAYS = 3;
-static const float FEWEST_SOFT_RAYS = 2;
+/* Rays: a texel needs two to judge its own noise, and a cut of lights only so many to be known. */
+static const float FEWEST_RAYS = 2;
 static const float MOST_LEARNING_RAYS = 256;
 
 /* Nodes. A cut that is finer than a cluster's rays costs more than it tells. */
@@ -101,7 +99,7 @@ uint32_t lsw_budget_first_shadow_rays(lsw_budget budget, bool sharp, float share
     if (sharp) {
         return fitted_to_sites(budget, rays_for(fineness(budget), FIRST_SHARP, 1));
     }
-    uint32_t rays = rays_for(fineness(budget), FIRST_SOFT, FEWEST_SOFT_RAYS);
+    uint32_t rays = rays_for(fineness(budget), FIRST_SOFT, FEWEST_RAYS);
     return rays_for(rays, lsw_minf(share / FAINT, 1), 1);
 }
 
@@ -131,5 +129,5 @@ uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook)
     float share = outlook.prominence * root * sqrtf(root / outlook.cost) *
                   (rules->by_nearness ? nearness_share(outlook.nearness, outlook.texel_size) : 1);
     return rays_for(budget.samples, lsw_clampf(share, rules->least_gather, MOST_GATHER),
-                    FEWEST_GATHER_RAYS);
+                    FEWEST_RAYS);
 }
