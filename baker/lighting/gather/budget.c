@@ -46,7 +46,8 @@ static const float COARSEST_CUT = 16;
 /* A stratum with less than this share of the light starts with fewer rays. */
 static const float FAINT = 0.5F;
 
-static const float NEAR_SHARE = 10; /* for each unit of nearness */
+static const float NEAR_SHARE = 10;    /* for each unit of nearness */
+static const float CRACK_SHARE = 0.5F; /* its cluster may hold texels in plain sight */
 
 /* Metres. Nearness is judged as if no texel were larger, or a whole room would pass for a crack. */
 static const float COARSEST_TEXEL = 0.25F;
@@ -113,12 +114,12 @@ uint32_t lsw_budget_shadow_rays(lsw_budget budget, bool sharp, float noise)
 
 /* In the open the filter pools many texels, and near other surfaces it cannot. But the more
  * enclosed a texel is, the fewer places it is seen from. So the corner of a room gets nearly twice
- * the rays of open ground, and a crack next to none. */
+ * the rays of open ground, and a crack half. */
 static float nearness_share(float nearness, float texel_size)
 {
     float scaled = nearness * lsw_minf(COARSEST_TEXEL / texel_size, 1);
     nearness = scaled / (scaled + 1 - nearness + FLT_MIN);
-    return (1 + NEAR_SHARE * nearness) * (1 - nearness) * (1 - nearness);
+    return lsw_maxf((1 + NEAR_SHARE * nearness) * (1 - nearness) * (1 - nearness), CRACK_SHARE);
 }
 
 uint32_t lsw_budget_gather_rays(lsw_budget budget, lsw_gather_outlook outlook)
