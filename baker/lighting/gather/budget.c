@@ -38,7 +38,7 @@ static const float LEARNING = 1.0F / 32; /* for each texel */
 
 /* Rays: a texel needs two to judge its own noise, and a cut of lights only so many to be known. */
 static const float FEWEST_RAYS = 2;
-static const float MOST_LEARNING_RAYS = 256;
+static const float MOST_LEARNING_RAYS = 96;
 
 /* Nodes. A cut that is finer than a cluster's rays costs more than it tells. */
 static const float COARSEST_CUT = 16;

@@ -13,7 +13,7 @@ enum {
 
 /* Both grow with the root of the samples, so that the cache's error falls as the noise does. */
 static const double IMPORTONS_PER_TEXEL = 0.16;
-static const double RAYS_PER_SITE = 0.85;
+static const double RAYS_PER_SITE = 0.75;
 static const double FEWEST_RAYS_PER_SITE = 3;
 static const double MOST_RAYS_PER_SITE = 16;
 
