@@ -20,6 +20,9 @@ static const double MOST_RAYS_PER_SITE = 16;
 /* Without the filter, the texels' noise hides the cells', and both get this share. */
 static const double UNFILTERED_SHARE = 0.6;
 
+/* With fewer than these, both shrink faster, or the cache would cost more than the gather. */
+static const double FEW_SAMPLES = 8;
+
 /* A probe counts as this many texels. */
 static const double PROBE_TEXELS = 4;
 static const double CELL_IMPORTONS = 128;
@@ -192,6 +195,7 @@ void lsw_plan_cache_regions(lsw_plan *plan)
     }
     double root = sqrt(work->settings->samples);
     double share = work->settings->denoise == LSW_DENOISE_OFF ? UNFILTERED_SHARE : 1;
+    share *= fmin(root / sqrt(FEW_SAMPLES), 1);
     double rays = share * fmax(RAYS_PER_SITE * root, FEWEST_RAYS_PER_SITE);
     work->rays_per_site = (uint32_t)round(fmin(rays, MOST_RAYS_PER_SITE));
     region_planning state = {work, share * IMPORTONS_PER_TEXEL * root,
