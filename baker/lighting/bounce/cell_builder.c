@@ -310,7 +310,7 @@ lsw_box *lsw_cells_build(const lsw_survey_work *work, lsw_importons *importons, 
         free(tree->zones.items);
     }
     free(top.spare);
-    cells->sites.items = lsw_grow(NULL, &cells->sites.capacity, hit_count, sizeof(lsw_cell_site));
+    LSW_RESERVE(&cells->sites, hit_count);
     for (size_t i = 0; i < hit_count; i++) {
         const lsw_importon_hit *hit = &importons->hits.items[i];
         LSW_PUSH(&cells->sites, (lsw_cell_site){hit->position, hit->side});

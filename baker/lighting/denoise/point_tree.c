@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "baker/scene/world.h"
+#include "common/lanes.h"
 
 /* Normals that differ by 1 are as far apart as points this many texels from each other. */
 static const float TURN_IN_TEXELS = 12;
@@ -26,26 +27,18 @@ typedef struct tree_builder {
     uint32_t *spare;
 } tree_builder;
 
-/* Half a key. Without AVX2, no wider vector stays in a register. */
-typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
-typedef int32_t mask4 __attribute__((vector_size(16)));
-
-static inline float4 select4(mask4 mask, float4 yes, float4 no)
-{
-    return (float4)((mask & (mask4)yes) | (~mask & (mask4)no));
-}
-
+/* By halves of a key, since without AVX2 no wider vector stays in a register. */
 static lsw_point_node enclose(const sort_key *keys, const uint32_t *points, uint32_t count)
 {
-    const float4 *key = (const float4 *)keys[points[0]].along;
-    float4 low[2] = {key[0], key[1]};
-    float4 high[2] = {key[0], key[1]};
+    const lsw_float4 *key = (const lsw_float4 *)keys[points[0]].along;
+    lsw_float4 low[2] = {key[0], key[1]};
+    lsw_float4 high[2] = {key[0], key[1]};
     for (uint32_t i = 1; i < count; i++) {
-        key = (const float4 *)keys[points[i]].along;
+        key = (const lsw_float4 *)keys[points[i]].along;
 #pragma GCC unroll 2
         for (size_t half = 0; half < 2; half++) {
-            low[half] = select4(low[half] < key[half], low[half], key[half]);
-            high[half] = select4(high[half] > key[half], high[half], key[half]);
+            low[half] = lsw_select4(low[half] < key[half], low[half], key[half]);
+            high[half] = lsw_select4(high[half] > key[half], high[half], key[half]);
         }
     }
     lsw_point_node node = {.leaf = LSW_NONE};

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#include "common/lanes.h"
+
 /* As shares of the distance. A back yields to a front in its plane, and of two fronts in one plane
  * the first stays. */
 #define BACK_OFFSET 0x1p-13
@@ -16,9 +18,6 @@
 enum {
     STRIP_LINES = LSW_STRIP_ROWS * LSW_PIXEL_SAMPLES
 };
-
-typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
-typedef int32_t int4 __attribute__((vector_size(16), aligned(4), may_alias));
 
 /* A linear function of a place in the picture. Floats would misplace the edges of far faces. */
 typedef struct gradient {
@@ -187,16 +186,16 @@ static void find_columns(const face_outline *outline, uint32_t width, sample_run
 static void draw_opaque(const face_outline *outline, sample_run run, lsw_depth_buffer *buffer)
 {
     size_t at = lsw_depth_buffer_line(buffer, run.line) + run.first;
-    float4 *nearness = (float4 *)&buffer->nearness[at];
-    int4 *faces = (int4 *)&buffer->faces[at];
+    lsw_float4 *nearness = (lsw_float4 *)&buffer->nearness[at];
+    lsw_int4 *faces = (lsw_int4 *)&buffer->faces[at];
     float start = value_at(&outline->nearness, lsw_line_place(run.first, run.line));
     float step = (float)outline->nearness.across;
     float count = (float)(run.end - run.first);
-    float4 steps = {0, 1, 2, 3};
+    lsw_float4 steps = {0, 1, 2, 3};
     for (uint32_t i = 0; 4 * i < run.end - run.first; i++, steps += 4) {
-        float4 own = start + step * steps;
-        int4 wins = (own * (1 - TIE) > nearness[i]) & (steps < count);
-        nearness[i] = (float4)((wins & (int4)own) | (~wins & (int4)nearness[i]));
+        lsw_float4 own = start + step * steps;
+        lsw_int4 wins = (own * (1 - TIE) > nearness[i]) & (steps < count);
+        nearness[i] = lsw_select4(wins, own, nearness[i]);
         faces[i] = (wins & (int32_t)run.face) | (~wins & faces[i]);
     }
 }
